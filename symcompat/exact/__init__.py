@@ -1,0 +1,1 @@
+"""Exact arithmetic: numbers, zero tests, certified digits, linear solves and programs."""

@@ -1,0 +1,50 @@
+"""Size limits, so that hopeless work is refused at once."""
+
+from dataclasses import dataclass
+
+from symcompat.errors import TooLarge
+
+
+@dataclass(slots=True)
+class Limits:
+    """The most that is attempted. Assign to a field of `symcompat.limits` to change it.
+
+    >>> import symcompat as sc
+    >>> sc.limits.nesting
+    50
+    """
+
+    characters: int = 50_000_000
+    """Length of a model's text or file."""
+    nesting: int = 50
+    """Depth of brackets, powers and calls in a formula."""
+    digits: int = 100_000
+    """Digits of a number that is typed, raised to a power or asked of `evalf`."""
+    exponent: int = 10_000
+    """Size of a numeric power of anything but a number."""
+    states: int = 2**22
+    """Cells of a joint table that is listed."""
+    formula_cells: int = 2**17
+    """Cells of a table whose entries are formulas rather than fractions."""
+    solve_states: int = 2**13
+    """States of a chain whose law is solved for exactly."""
+    kernel_states: int = 2**11
+    """States of a chain whose transition matrix is written out."""
+    terms: int = 5_000_000
+    """Estimated terms in a symbolic answer."""
+    orders: int = 5040
+    """Update orders in one comparison."""
+    sweeps: int = 100_000
+    """Sweeps that are followed one at a time."""
+
+    def require(self, name: str, size: float, what: str, instead: str) -> None:
+        """Raise `TooLarge` if `size` is past the limit `name`, advising `instead`."""
+        if size > (limit := getattr(self, name)):
+            amount = f"{int(size):,}" if size < 1e15 else "over 10^15"
+            raise TooLarge(
+                f"{what}: {amount} is past the limit of {limit:,}. {instead}, or raise "
+                f"symcompat.limits.{name} (--limit {name}=N on the command line)."
+            )
+
+
+limits = Limits()
