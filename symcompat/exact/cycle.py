@@ -1,0 +1,143 @@
+"""A rational sweep as a cycle of sparse integer maps.
+
+A step only needs the mass of each *context*, a setting of the variables it keeps. Dividing that
+mass by the step's total gives the context's *share*, and the shares of one step follow from
+those of the step before by a linear equation in the tables' own small integers:
+
+    totals * shares = link(shares before)
+
+No two totals ever need a common multiple. A fixed sweep has one such stage per step. A random
+sweep has two: the states, and the contexts of all its steps side by side.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from symcompat.exact.sweep import Array, Step, Sweep
+
+# Totals up to this many bits are held in int64, which leaves residuals 15 bits of headroom.
+NARROW = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A sparse matrix. Each block is a pair of arrays, `(sources, weights)`, with one column for
+    each entry of the result: that entry is the column's sum of `weights * vector[sources]`.
+    """
+
+    blocks: tuple[tuple[Array, Array], ...]
+
+    def __call__(self, vector: Array) -> Array:
+        """Multiply a vector, or each column of a matrix."""
+        parts = [_product(sources, weights, vector) for sources, weights in self.blocks]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def map(self, function: Callable[[Array], Array]) -> Link:
+        """The same pattern, with `function` applied to the weights."""
+        return Link(tuple((sources, function(weights)) for sources, weights in self.blocks))
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """Stages in a ring: `links[k]` leads to stage k, of `totals[k]`, from the stage before it.
+
+    The last stage is the smallest, and is called the *head*. Every total has exactly `width` bits,
+    so that shares are as alike in size as masses. `law` leads from stage `end` to the states at
+    the end of a sweep.
+    """
+
+    links: tuple[Link, ...]
+    totals: tuple[Array, ...]
+    width: int
+    law: Link
+    end: int
+
+
+def cycle_of(sweep: Sweep) -> Cycle | None:
+    """The stages of a fixed or random sweep of integer steps, or None for any other."""
+    if sweep.kind == "shuffled" or not sweep.steps:
+        return None
+    tops = [int(step.totals.max()) for step in sweep.steps]
+    width = max(*tops, sum(sweep.mix)).bit_length()
+    dtype = np.int64 if width <= NARROW else object
+    steps = [_widened(step, width, dtype) for step in sweep.steps]
+    if sweep.kind == "fixed":
+        links, totals, law = _fixed_stages(sweep.shape, steps)
+    else:
+        mix = np.array(sweep.mix, dtype) << width - sum(sweep.mix).bit_length()
+        links, totals, law = _random_stages(sweep.shape, steps, mix)
+    # Among stages of one size the last is the best head: it leads straight to the law.
+    cut = min(range(len(totals), 0, -1), key=lambda k: len(totals[k - 1]))
+    links, totals = links[cut:] + links[:cut], totals[cut:] + totals[:cut]
+    return Cycle(tuple(links), tuple(totals), width, law, (-1 - cut) % len(links))
+
+
+def bit_lengths(integers: Array) -> Array:
+    """The length in bits of each of a cycle's integers."""
+    if integers.dtype == object:
+        return np.vectorize(int.bit_length, otypes=[np.int64])(integers)  # type: ignore[no-any-return]
+    return np.frexp(integers)[1].astype(np.int64)  # type: ignore[no-any-return]
+
+
+def _product(sources: Array, weights: Array, vector: Array) -> Array:
+    terms: Array = vector.take(sources, axis=0)
+    terms *= weights if vector.ndim == 1 else weights[..., None]
+    # Binary variables are the usual case, and there a plain sum is twice as quick.
+    return terms[0] + terms[1] if len(terms) == 2 else np.add.reduce(terms)  # type: ignore[no-any-return]
+
+
+def _widened(step: Step, width: int, dtype: type) -> Step:
+    totals: Array = step.totals.astype(dtype)
+    shifts: Array = (width - bit_lengths(totals)).astype(dtype)
+    return Step(step.axes, step.weights.astype(dtype) << shifts, totals << shifts)
+
+
+def _by_context(array: Array, shape: tuple[int, ...], axes: Sequence[int]) -> Array:
+    """Spread `array` over the states, with a column for each context of a step on `axes`."""
+    order = [*axes, *(axis for axis in range(len(shape)) if axis not in axes)]
+    outcomes = math.prod(shape[axis] for axis in axes)
+    return np.ascontiguousarray(
+        np.broadcast_to(array, shape).transpose(order).reshape(outcomes, -1)
+    )
+
+
+def _contexts(shape: tuple[int, ...], step: Step) -> tuple[Array, Array]:
+    """The number of each state's context, ready to broadcast, and each context's total."""
+    kept = [1 if axis in step.axes else levels for axis, levels in enumerate(shape)]
+    return np.arange(math.prod(kept)).reshape(kept), np.broadcast_to(step.totals, kept).flatten()
+
+
+def _fixed_stages(
+    shape: tuple[int, ...], steps: list[Step]
+) -> tuple[list[Link], list[Array], Link]:
+    numbers, totals = zip(*(_contexts(shape, step) for step in steps), strict=True)
+
+    def link(k: int, axes: Sequence[int]) -> Link:
+        block = _by_context(numbers[k], shape, axes), _by_context(steps[k].weights, shape, axes)
+        return Link((block,))
+
+    return [link(k - 1, step.axes) for k, step in enumerate(steps)], list(totals), link(-1, ())
+
+
+def _random_stages(
+    shape: tuple[int, ...], steps: list[Step], mix: Array
+) -> tuple[list[Link], list[Array], Link]:
+    states = np.arange(math.prod(shape)).reshape(shape)
+    choices, sources, weights, totals = [], [], [], []
+    offset = 0
+    for step, chance in zip(steps, mix, strict=True):
+        members = _by_context(states, shape, step.axes)
+        choices.append((members, np.full(members.shape, chance, mix.dtype)))
+        numbers, step_totals = _contexts(shape, step)
+        sources.append(_by_context(numbers + offset, shape, ()))
+        weights.append(_by_context(step.weights, shape, ()))
+        totals.append(step_totals)
+        offset += len(step_totals)
+    redraw = Link(((np.concatenate(sources), np.concatenate(weights)),))
+    stage_totals = [np.full(states.size, mix.sum(), mix.dtype), np.concatenate(totals)]
+    return [redraw, Link(tuple(choices))], stage_totals, redraw
