@@ -2,12 +2,16 @@
 
 import math
 import random
+from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz
 
+from symcompat.exact import lifting, refinement
+from symcompat.exact.cycle import cycle_of
 from symcompat.exact.lifting import fixed_point
+from symcompat.exact.reduction import reduced
 from symcompat.exact.sweep import Step, Sweep
 
 
@@ -67,23 +71,41 @@ def oracle(sweep):
     basis, nullity = matrix.numer_denom()[0].nullspace()
     if nullity > 1:
         return None
-    weights = [abs(int(basis[i, 0])) for i in range(matrix.nrows())]
+    return coprime([abs(int(basis[i, 0])) for i in range(matrix.nrows())])
+
+
+def reversible(joint, kind="fixed"):
+    """The Gibbs sampler of `joint`, which is therefore its law."""
+    steps = tuple(step((axis,), joint) for axis in range(joint.ndim))
+    return Sweep(joint.shape, steps, kind, (1,) * joint.ndim if kind == "random" else ())
+
+
+def ring(n, coupling):
+    """An Ising ring in an uneven field. A strong coupling makes its sampler mix slowly."""
+    spins = np.indices((2,) * n)
+    agreements = (spins == np.roll(spins, 1, axis=0)).sum(axis=0).astype(object)
+    return coupling**agreements * (1 + spins[0]) * (3 - spins[n // 2])
+
+
+def coprime(weights):
     divisor = math.gcd(*weights)
     return [weight // divisor for weight in weights]
 
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 ENTRIES = {
     "counts": lambda rng: rng.randint(1, 99),
     "zeros": lambda rng: rng.choice([0, 0, 1, 2, 7]),
     "nearly deterministic": lambda rng: int(rng.random() < 0.3),
-    "edge of int64": lambda rng: rng.getrandbits(rng.randint(43, 46)),
+    "edge of int64": lambda rng: rng.getrandbits(rng.randint(36, 39)),
     "all of int64": lambda rng: rng.getrandbits(61),
-    "wide": lambda rng: rng.getrandbits(200),
+    "wide": lambda rng: rng.getrandbits(100),
 }
 STIFF = {
     "stiff": lambda rng: rng.choice([0, 1, 3, 10**5]),
     "stiffer than floats": lambda rng: rng.choice([0, 1, 10**9, 10**20]),
-    "beyond floats": lambda rng: rng.choice([1, 10**400]),
+    "beyond floats": lambda rng: rng.choice([1, 10**330]),
 }
 
 
@@ -99,3 +121,80 @@ def test_irregular_sweeps_match_the_oracle(name):
     assert len(unique) > 25
     for sweep, law in unique:
         assert fixed_point(sweep) == law
+
+
+@pytest.mark.parametrize("name", STIFF)
+def test_stiff_sweeps_are_right_or_declined(name):
+    small = [(s, law) for s, law in cases(STIFF[name], 60) if law and len(law) <= 12]
+    found = [(fixed_point(sweep), law) for sweep, law in small]
+    assert all(answer in (None, law) for answer, law in found)
+    assert sum(answer is not None for answer, _ in found) > 0.7 * len(found) > 0
+
+
+@pytest.mark.parametrize("bits", [36, 45])
+def test_ill_conditioned_tables_do_not_overflow_the_residual(bits):
+    def entry(rng):
+        return rng.choice(
+            [2**bits + rng.getrandbits(20), rng.getrandbits(rng.choice([5, 15, 25])) + 1]
+        )
+
+    for seed in range(150):
+        sweep = gibbs(random.Random(seed), (2,) * 4, entry)
+        assert fixed_point(sweep) == oracle(sweep)
+
+
+@pytest.mark.parametrize("kind", ["fixed", "random"])
+@pytest.mark.parametrize("shape", [(2,) * 7, (3,) * 4, (4, 2, 5, 3), (40, 3)])
+@pytest.mark.parametrize("solver", ["inverse", "iteration or GMRES"])
+def test_every_solver_matches_the_oracle(shape, kind, solver, monkeypatch):
+    if solver != "inverse":
+        monkeypatch.setattr(refinement, "CACHED", 0)
+        monkeypatch.setattr(lifting, "DENSE", 0)
+    sweep = gibbs(random.Random(1), shape, lambda rng: rng.randint(1, 9), kind)
+    assert fixed_point(sweep) == oracle(sweep)
+
+
+@pytest.mark.parametrize(("n", "coupling"), [(9, 10**6), (12, 2), (14, 10)])
+def test_a_gibbs_sampler_returns_its_joint(n, coupling):
+    joint = ring(n, coupling)
+    assert fixed_point(reversible(joint)) == coprime(joint.ravel().tolist())
+
+
+def test_a_periodic_chain_spreads_evenly_over_its_cycle():
+    differ, copy = step((0,), [[0, 1], [1, 0]]), step((1,), [[1, 0], [0, 1]])
+    assert fixed_point(Sweep((2, 2), (differ, copy))) == [1, 0, 0, 1]
+
+
+def test_numpy_integers_can_weight_a_random_scan():
+    steps = gibbs(random.Random(2), (2, 3), ENTRIES["counts"]).steps
+    sweep = Sweep((2, 3), steps, "random", tuple(np.array([2, 5])))
+    assert fixed_point(sweep) == oracle(Sweep((2, 3), steps, "random", (2, 5)))
+
+
+def test_what_floats_cannot_solve_is_declined():
+    assert fixed_point(reversible(ring(4, 10**30))) is None
+    assert fixed_point(reversible(ring(4, 2), "shuffled")) is None
+
+
+def test_the_exact_check_rejects_a_near_miss():
+    joint = ring(4, 3)
+    cycle = cycle_of(reversible(joint))
+    shares = np.array([fmpz(total) for total in joint.sum(axis=-1).ravel()], object)
+    shares = shares * (math.prod(cycle.totals[-1].tolist()) // cycle.totals[-1].astype(object))
+    law = lifting._verified(cycle, shares)
+    assert coprime([int(weight) for weight in law]) == coprime(joint.ravel().tolist())
+    assert lifting._verified(cycle, shares * 0) is None
+    shares[3] += 1
+    assert lifting._verified(cycle, shares) is None
+
+
+@pytest.mark.parametrize("bits", [8, 100, 3000])
+def test_reduced_agrees_with_fraction(bits):
+    rng = random.Random(bits)
+    factors = [2, 2, 2, 3, 3, 7, 1 + rng.getrandbits(bits), 1 + rng.getrandbits(bits)]
+    total = math.prod(factors)
+    for most in (0, 2, len(factors)):
+        shared = [math.prod(rng.sample(factors, rng.randint(0, most))) for _ in range(30)]
+        weights = [0, *(part * rng.getrandbits(bits) for part in shared)]
+        assert reduced(weights, total) == [Fraction(w, total).as_integer_ratio() for w in weights]
+    assert reduced([0, total], total) == [(0, 1), (1, 1)]

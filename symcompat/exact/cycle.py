@@ -13,6 +13,7 @@ sweep has two: the states, and the contexts of all its steps side by side.
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -20,8 +21,9 @@ import numpy as np
 
 from symcompat.exact.sweep import Array, Step, Sweep
 
-# Totals up to this many bits are held in int64, which leaves residuals 15 bits of headroom.
-NARROW = 48
+# Totals up to this many bits (twelve decimals) are held in int64. That leaves residuals 23 bits of
+# headroom; with 15, ill-conditioned chains were seen to overflow, and so lose their digits.
+NARROW = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +65,14 @@ def cycle_of(sweep: Sweep) -> Cycle | None:
     if sweep.kind == "shuffled" or not sweep.steps:
         return None
     tops = [int(step.totals.max()) for step in sweep.steps]
-    width = max(*tops, sum(sweep.mix)).bit_length()
+    chances = [operator.index(chance) for chance in sweep.mix]
+    width = max(*tops, sum(chances)).bit_length()
     dtype = np.int64 if width <= NARROW else object
     steps = [_widened(step, width, dtype) for step in sweep.steps]
     if sweep.kind == "fixed":
         links, totals, law = _fixed_stages(sweep.shape, steps)
     else:
-        mix = np.array(sweep.mix, dtype) << width - sum(sweep.mix).bit_length()
+        mix = np.array(chances, dtype) << (width - sum(chances).bit_length())
         links, totals, law = _random_stages(sweep.shape, steps, mix)
     # Among stages of one size the last is the best head: it leads straight to the law.
     cut = min(range(len(totals), 0, -1), key=lambda k: len(totals[k - 1]))
@@ -81,7 +84,7 @@ def bit_lengths(integers: Array) -> Array:
     """The length in bits of each of a cycle's integers."""
     if integers.dtype == object:
         return np.vectorize(int.bit_length, otypes=[np.int64])(integers)  # type: ignore[no-any-return]
-    return np.frexp(integers)[1].astype(np.int64)  # type: ignore[no-any-return]
+    return np.frexp(integers)[1].astype(np.int64)
 
 
 def _product(sources: Array, weights: Array, vector: Array) -> Array:

@@ -13,16 +13,18 @@ import itertools
 import numpy as np
 
 from symcompat.exact.cycle import Cycle, bit_lengths, cycle_of
+from symcompat.exact.lifting import DENSE
 from symcompat.exact.refinement import Digit, assemble, digits
 from symcompat.exact.sweep import Array, Sweep
 from symcompat.progress import progress
 
+# A few digits repay an inverse only on a small head. Up to `DENSE` it is the second try.
 DENSE_FIRST = 512
-DENSE_LAST = 4096
 
 _NEVER = 2**61  # the cost of an impossible move; two of them still fit in int64
 
 
+@np.errstate(all="ignore")  # floats that overflow just end the digits
 def enclose(sweep: Sweep, bits: int) -> tuple[list[int], int] | None:
     """Integers `(weights, error)` that pin down the stationary law of a sweep.
 
@@ -40,7 +42,7 @@ def enclose(sweep: Sweep, bits: int) -> tuple[list[int], int] | None:
         return None
     size = len(cycle.totals[-1])
     found = _enclose(cycle, bits, dense=size <= DENSE_FIRST)
-    if found is None and DENSE_FIRST < size <= DENSE_LAST:
+    if found is None and DENSE_FIRST < size <= DENSE:
         found = _enclose(cycle, bits, dense=True)
     return found
 
@@ -61,7 +63,7 @@ def _enclose(cycle: Cycle, bits: int, dense: bool) -> tuple[list[int], int] | No
             weights, error = _bounded(cycle, np.maximum(assemble(known), 0), wait)
             if error << max(0, bits) <= sum(weights):
                 return weights, error
-            if place > needed + 256:
+            if place > needed + 256:  # the digits have stopped converging
                 break
     return None
 
@@ -69,7 +71,9 @@ def _enclose(cycle: Cycle, bits: int, dense: bool) -> tuple[list[int], int] | No
 def _hitting_time(cycle: Cycle, target: int) -> int | None:
     """A bound on the mean number of sweeps to the head's context `target`, from any start.
 
-    Each context's likeliest path there has probability at least `2**-cost`.
+    Each context's likeliest path there has probability at least `2**-cost`: a weight of b bits
+    is at least `2**(b - 1)`, and its total is below `2**width`. None means that some context has no
+    path, so a bound also proves that there is one closed class.
     """
     moves = [
         link.map(lambda weights: np.where(weights, cycle.width + 1 - bit_lengths(weights), _NEVER))

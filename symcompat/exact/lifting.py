@@ -7,7 +7,8 @@ returned only if one exact sweep leaves it unchanged.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from flint import fmpz, fmpz_mat
@@ -17,14 +18,15 @@ from symcompat.exact.refinement import Digit, assemble, digits
 from symcompat.exact.sweep import Array, Sweep
 from symcompat.progress import progress
 
-DENSE = 2048
-PROBES = 4
-BATCH = 16
-COEFFICIENT = 32
+DENSE = 4096  # the largest head that is inverted: 128 MB, repaid over thousands of digits
+PROBES = 4  # more save digits but slow the lattice; 3 to 6 are within 15% on 10 variables
+BATCH = 16  # digits between lattice reductions; 8 to 32 are within 15%
+COEFFICIENT = 32  # bounds the probes' coefficients, so that their sums fit in int64
 
-_divmod = np.frompyfunc(divmod, 2, 2)
+_divmod: Callable[[Array, Array], Any] = np.frompyfunc(divmod, 2, 2)
 
 
+@np.errstate(all="ignore")  # floats that overflow just end the digits
 def fixed_point(sweep: Sweep) -> list[int] | None:
     """The stationary law of a sweep with one closed class, as coprime integers in C order.
 
@@ -59,6 +61,7 @@ def _candidates(cycle: Cycle) -> Iterator[Array]:
     for digit in progress(digits(cycle, dense=size <= DENSE), "Solving exactly"):
         known.append(digit)
         bits += digit.shift
+        # Batches start small, so that a short answer is found early.
         if len(known) - fed < min(BATCH, 3 + fed // 4):
             continue
         denominator = lattice.feed(known[fed:])
@@ -86,6 +89,7 @@ class _Lattice:
     def feed(self, batch: Sequence[Digit]) -> fmpz | None:
         """Take in more digits, and return the denominator if one stands out."""
         values = np.array([digit.values for digit in batch])
+        # Digits have up to 53 bits, so each half is summed on its own to stay within int64.
         high, low = (half @ self.coefficients for half in np.divmod(values, 1 << 26))
         probes = np.zeros(PROBES, object)
         for digit, row in zip(batch, (high.astype(object) << 26) + low, strict=True):
@@ -96,7 +100,8 @@ class _Lattice:
         self.basis[:, 1:] += self.basis[:, :1] * probes
         _, change = fmpz_mat((self.basis >> spare).tolist()).lll(transform=True, delta=0.75)
         self.basis = np.array((change * fmpz_mat(self.basis.tolist())).tolist(), object)
-        first, second, *_ = self._lengths()
+        first, second = self._lengths()[:2]
+        # Rows of a reduced basis differ by a few bits, unless one is short for a reason.
         return abs(self.basis[0, 0]) if first + 32 < second else None
 
     def _lengths(self) -> list[int]:

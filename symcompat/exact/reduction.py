@@ -9,7 +9,7 @@ from flint import fmpz
 
 from symcompat.progress import progress
 
-SHORT = 256
+SHORT = 256  # bits of a total below which a gcd for each weight takes only microseconds
 
 
 def reduced(weights: Sequence[int], total: int) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,13 @@ from symcompat.progress import progress
 
 Solver = Callable[[Array], Array]
 
-KRYLOV = 200
+# Up to this size an inverse stays in cache. On binary variables it beats plain iteration at 1,024
+# contexts (0.5 s against 0.8 s for the whole solve), and loses at 2,048 (3.6 s against 3.0 s).
+CACHED = 1024
+# Plain iteration is used if it gains a digit in this many sweeps. Random tables take about 15.
+SWEEPS = 24
+COLUMNS = 32  # of the kernel written at once: few enough to stay in cache
+KRYLOV = 200  # the most vectors that GMRES keeps; a chain that needs more just gains fewer bits
 
 
 class Digit(NamedTuple):
@@ -32,7 +39,7 @@ class Digit(NamedTuple):
 def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
     """Digits of the head's shares, in units of the largest, for as long as floats make progress.
 
-    A `dense` inverse costs cubic time once, but copes with chains that mix slowly.
+    `dense` allows an inverse, which costs cubic time once but copes with chains that mix slowly.
     """
     links = [_divided(*stage) for stage in zip(cycle.links, cycle.totals, strict=True)]
     totals = np.concatenate(cycle.totals)
@@ -50,8 +57,9 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
             image = link(image)
         return shares - image + mass @ shares  # type: ignore[no-any-return]
 
+    solve = _iteration(system, size) if size > CACHED else None
     try:
-        solve = _inverse(system, size) if dense else _gmres(system)
+        solve = solve or (_inverse(system, size) if dense else _gmres(system))
     except np.linalg.LinAlgError:
         return
     law = solve(np.ones(size))
@@ -60,6 +68,7 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
         return
     law /= law[pivot]
 
+    # The largest share is fixed at 1. Every stage gets digits, which keeps all residuals small.
     shift, values = 0, np.zeros(len(totals), np.int64)
     values[head][pivot] = 1
     residual = np.zeros_like(totals)
@@ -72,6 +81,7 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
         for k, link in enumerate(cycle.links):
             residual[stages[k]] += link(exact[stages[k - 1]])
 
+        # Carry all residuals to the head, solve there, and spread the correction round the ring.
         error = (residual / totals).astype(float, copy=False)
         carried = error[stages[0]]
         for link, stage in zip(links[1:], stages[1:], strict=True):
@@ -81,6 +91,7 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
         for k, link in enumerate(links[:-1]):
             error[stages[k]] += link(error[stages[k - 1]])
 
+        # Take as many whole bytes as a float holds, and stop when that is none.
         largest = np.abs(error).max()
         if not largest < 2.0**45:
             return
@@ -113,9 +124,27 @@ def _divided(link: Link, totals: Array) -> Link:
 
 def _inverse(system: Solver, size: int) -> Solver:
     matrix = np.empty((size, size))
-    for start in progress(range(0, size, 32), "Writing out the kernel"):
-        matrix[:, start : start + 32] = system(np.eye(size, min(32, size - start), -start))
+    for start in progress(range(0, size, COLUMNS), "Writing out the kernel"):
+        units = np.eye(size, min(COLUMNS, size - start), -start)
+        matrix[:, start : start + COLUMNS] = system(units)
     return np.linalg.inv(matrix).dot
+
+
+def _iteration(system: Solver, size: int) -> Solver | None:
+    """Neumann's series, cut off where it leaves nothing of a random vector, if that is soon."""
+
+    def solve(sweeps: int, target: Array) -> Array:
+        solution = target.copy()
+        for _ in range(sweeps - 1):
+            solution += target - system(solution)
+        return solution
+
+    left = np.random.default_rng(0).random(size)
+    for sweeps in range(1, SWEEPS + 1):
+        left -= system(left)
+        if np.abs(left).max() < 2.0**-46:  # a digit's 48 bits, less the noise of a sweep
+            return partial(solve, sweeps)
+    return None
 
 
 def _gmres(system: Solver) -> Solver:
