@@ -1,14 +1,15 @@
 """Checked theorems as one LaTeX document, printed from the very steps that were checked."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
-from sympy import Expr, Symbol, latex
+from sympy import Expr, Symbol
+from sympy.printing.latex import LatexPrinter
 
-from proofs.kernel import Claim, Denominators, Fact, Step, Theorem
+from proofs.kernel import Claim, Denominators, Fact, Theorem
 
-#: Of the facts that share one reason, at most this many are printed.
-SHOWN = 6
+#: A list of facts is cut short after this many characters of LaTeX, about three lines.
+BUDGET = 600
 RELATIONS = {"=": "=", ">": ">", ">=": r"\ge", "!=": r"\ne"}
 
 PREAMBLE = r"""\documentclass{article}
@@ -18,7 +19,8 @@ PREAMBLE = r"""\documentclass{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt}
 \newenvironment{facts}
-  {\par\nopagebreak\raggedright\leftskip=1.5em\lineskiplimit=5pt\lineskip=5pt}{\par}
+  {\par\raggedright\hangindent=2em\lineskiplimit=4pt\lineskip=4pt
+   \relpenalty=5000\binoppenalty=9000\relax}{\par}
 \title{Compatible conditionals and Gibbs scans: checked proofs}
 \author{symcompat}
 \date{}
@@ -37,11 +39,21 @@ the facts left out of long lists. An inequality is shown in a form whose sign is
 terms and the inequalities before it. What a theorem takes on trust is listed under its statement.
 
 \tableofcontents
+\clearpage
 """
 
 
+class Printer(LatexPrinter):  # type: ignore[misc, unused-ignore]
+    """Writes b - a, where SymPy's alphabetical order would write -a + b."""
+
+    def _as_ordered_terms(self, expr: Expr, order: str | None = None) -> list[Expr]:
+        terms = super()._as_ordered_terms(expr, order)  # type: ignore[no-untyped-call, unused-ignore]
+        return sorted(terms, key=lambda term: bool(term.could_extract_minus_sign()))
+
+
 def formula(expr: Expr, names: Mapping[str, Expr]) -> str:
-    return str(latex(expr.xreplace({value: Symbol(name) for name, value in names.items()})))
+    short = expr.xreplace({value: Symbol(name) for name, value in names.items()})
+    return str(Printer().doprint(short))  # type: ignore[no-untyped-call, unused-ignore]
 
 
 def relation(fact: Fact, names: Mapping[str, Expr], form: Expr | None = None) -> str:
@@ -50,18 +62,20 @@ def relation(fact: Fact, names: Mapping[str, Expr], form: Expr | None = None) ->
     if form is None or formula(form, names) == rhs:
         return f"{lhs} {sign} {rhs}"
     if fact.rhs != 0:
-        return rf"{lhs} {sign} {rhs} \text{{, by a margin of }} {formula(form, names)}"
+        return rf"{lhs} {sign} {rhs} \text{{, the difference being }} {formula(form, names)}"
     return " = ".join(dict.fromkeys([lhs, formula(form, names)])) + f" {sign} 0"
 
 
-def listing(formulas: Sequence[str]) -> str:
-    """Formulas that flow as text, so that long ones break across lines."""
+def listing(lead: str, formulas: Sequence[str], budget: int = BUDGET) -> str:
+    """A paragraph whose formulas flow as text, so that long ones break across lines."""
     distinct = list(dict.fromkeys(formulas))
-    shown = distinct if len(distinct) <= SHOWN else distinct[: SHOWN - 2]
+    starts = accumulate(map(len, distinct), initial=0)
+    shown = [item for item, start in zip(distinct, starts, strict=False) if start < budget]
     items = [rf"$\displaystyle {item}$" for item in shown]
-    if len(distinct) > len(shown):
+    if len(shown) < len(distinct):
         items.append(rf"\mbox{{and {len(distinct) - len(shown)} more}}")
-    return "\\begin{facts}\n" + ",\\quad\\penalty-200\n".join(items) + ".\n\\end{facts}"
+    text = f"{lead}:\\quad\n" + ",\\quad\n".join(items) if items else lead
+    return rf"\begin{{facts}}{text}.\end{{facts}}"
 
 
 def reasons(denominators: Denominators, names: Mapping[str, Expr]) -> Iterator[str]:
@@ -69,15 +83,13 @@ def reasons(denominators: Denominators, names: Mapping[str, Expr]) -> Iterator[s
     known = [relation(fact, names) for fact in denominators.values() if fact]
     evident = [formula(base, names) for base, fact in denominators.items() if not fact]
     if known:
-        yield r"\emph{Denominators that are non-zero by a hypothesis or an earlier step:}"
-        yield listing(known)
+        yield listing(r"\emph{Denominators are non-zero, as assumed or shown}", known)
     if evident:
-        yield r"\emph{Denominators that are sums of non-zero terms of one sign:}"
-        yield listing(evident)
+        yield listing(r"\emph{Denominators that are sums of terms of one strict sign}", evident)
 
 
-def citations(steps: Sequence[Step], labels: Mapping[Fact, str]) -> str:
-    cited = {labels[fact] for step in steps for fact in (*step.by, *step.using) if fact in labels}
+def citations(facts: Sequence[Fact], labels: Mapping[Fact, str]) -> str:
+    cited = {labels[fact] for fact in facts if fact in labels}
     ordered = [label for label in dict.fromkeys(labels.values()) if label in cited]
     return f" [{', '.join(ordered)}]" if ordered else ""
 
@@ -88,14 +100,16 @@ def proof(claim: Claim, denominators: Denominators, names: Mapping[str, Expr]) -
     hypotheses = [(text, facts) for text, facts in claim.given.items() if facts]
     for number, (text, facts) in enumerate(hypotheses, start=1):
         labels |= dict.fromkeys(facts, f"H{number}")
-        yield f"H{number}. {text}:"
-        yield listing([relation(fact, names) for fact in facts])
+        yield listing(f"H{number}. {text}", [relation(fact, names) for fact in facts])
     for number, (why, group) in enumerate(groupby(claim.steps, lambda step: step.why), start=1):
         steps = list(group)
-        yield f"{number}. {why}{citations(steps, labels)}:"
-        yield listing([relation(step.fact, names, step.form) for step in steps])
+        cited = citations([fact for step in steps for fact in (*step.by, *step.using)], labels)
+        # SymPy's arithmetic may already have made the two sides the same.
+        shown = [relation(s.fact, names, s.form) for s in steps if s.fact.lhs != s.fact.rhs]
+        yield listing(f"{number}. {why}{cited}", shown)
         labels = {**labels, **{s.fact: str(number) for s in steps if s.fact not in labels}}
     yield from reasons(denominators, names)
+    yield listing(f"This proves the claim{citations(claim.goal, labels)}", [])
 
 
 def section(theorem: Theorem, denominators: Sequence[Denominators]) -> Iterator[str]:
@@ -104,8 +118,12 @@ def section(theorem: Theorem, denominators: Sequence[Denominators]) -> Iterator[
     if theorem.relies_on:
         yield rf"\textbf{{Relies on.}} {theorem.relies_on.strip()}" + "\n"
     if theorem.names:
-        yield r"\textbf{Notation.}"
-        yield listing([f"{name} = {formula(value, {})}" for name, value in theorem.names.items()])
+        entries = list(theorem.names.items())
+        names = [
+            f"{formula(Symbol(name), {})} = {formula(value, dict(entries[:k]))}"
+            for k, (name, value) in enumerate(entries)
+        ]
+        yield listing(r"\textbf{Notation}", names, budget=sum(map(len, names)))
     for claim, met in zip(theorem.claims, denominators, strict=False):
         yield from proof(claim, met, theorem.names)
     if theorem.repeats:

@@ -57,9 +57,11 @@ def theorem(slopes: Fact = EQUAL_SLOPES, weights: Table = WEIGHTS) -> Theorem:
         *each(reproduces(joint, MODEL, [1]), r"It has the second", using=[slopes]),
         *is_positive_law(joint),
     ]
+    values = same(p, joint)
     intercepts = each(
-        [eq(joint[1, 0], exp(a) * joint[0, 0]), eq(joint[0, 1], exp(c) * joint[0, 0])],
+        [eq(p[1, 0], exp(a) * p[0, 0]), eq(p[0, 1], exp(c) * p[0, 0])],
         "The joint determines both intercepts",
+        using=values,
     )
     claims = exactly_one(
         "A joint", {}, lambda law: is_joint(law, MODEL), [slopes], joint, necessity, sufficiency
@@ -67,6 +69,6 @@ def theorem(slopes: Fact = EQUAL_SLOPES, weights: Table = WEIGHTS) -> Theorem:
     return Theorem(
         "The logistic pair",
         STATEMENT,
-        [*claims, direct("The intercepts", {}, intercepts)],
+        [*claims, direct("The intercepts", {"Take": values}, intercepts)],
         names={"Z": total(weights), "W": total(brook(MODEL))},
     )

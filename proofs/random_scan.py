@@ -7,7 +7,7 @@ from sympy import S, Symbol
 
 from proofs import three_variables
 from proofs.binary_pair import CUBE, MODEL, a, b, c, d
-from proofs.kernel import Claim, Step, Theorem, each, eq
+from proofs.kernel import Claim, Step, Theorem, each, eq, ge
 from proofs.laws import (
     Model,
     Table,
@@ -42,7 +42,9 @@ from proofs.stationary_law import (
 #: The probability that a step redraws X.
 w = Symbol("w")
 WEIGHT = {"Both variables are redrawn": in_unit_interval(w)}
-LAW = mixture([LAW_YX, LAW_XY], [w, 1 - w])
+NUMERATORS = mixture([LAW_YX, LAW_XY], [w * DENOMINATOR, (1 - w) * DENOMINATOR])
+#: w * LAW_YX + (1 - w) * LAW_XY, over their one denominator.
+LAW: Table = {s: cell / DENOMINATOR for s, cell in NUMERATORS.items()}
 SHAPES = [(2, 3), (2, 2), (3, 3)]
 
 STATEMENT = r"""
@@ -50,6 +52,7 @@ Let each step of a random scan redraw $X$ with probability $w$, and otherwise $Y
 
 (i) For the binary pair the scan has exactly one stationary law, $w \pi^{YX} + (1-w) \pi^{XY}$,
 where $\pi^{YX}$ is the stationary law of the order that ends in $X$, and $\pi^{XY}$ of the other.
+Its cells are $m_{xy}/D$.
 
 (ii) For positive $I \times J$ tables $A = P(X \mid Y)$ and $B = P(Y \mid X)$, any stationary law of
 the random scan is $wq + (1-w)r$, where $q$ is stationary for the order that ends in $X$, and $r$
@@ -105,6 +108,11 @@ def general_mixture(shape: Sequence[int]) -> Claim:
         Step(mixed[s], "So $p$ is their mixture", {f: 1, defined[0][s]: -w, defined[1][s]: w - 1})
         for s, f in zip(p, fixed, strict=True)
     ]
+    signs = [
+        Step(ge(law[s], 0), "Neither has a negative cell", {rows[s]: 1}, form=rows[s].rhs)
+        for law, rows in zip(after, defined, strict=True)
+        for s in p
+    ]
     keeps, shares, masses, swaps, sweeps = [], [], [], [], []
     for i, own, other in (0, q, r), (1, r, q):
         kept = []
@@ -129,12 +137,12 @@ def general_mixture(shape: Sequence[int]) -> Claim:
         {
             **given,
             **WEIGHT,
-            "Let $p$ be stationary for the random scan": [mass, *fixed],
+            "Let $p$ be stationary for the random scan": [mass, *fixed, *(ge(p[s], 0) for s in p)],
             "Let $q$ be $p$ after redrawing $X$": [*defined[0].values()],
             "Let $r$ be $p$ after redrawing $Y$": [*defined[1].values()],
         },
-        [step.fact for step in (*mixes, *masses, *sweeps)],
-        [*mixes, *keeps, *shares, *masses, *swaps, *sweeps],
+        [step.fact for step in (*mixes, *signs, *masses, *sweeps)],
+        [*mixes, *signs, *keeps, *shares, *masses, *swaps, *sweeps],
     )
 
 
@@ -147,5 +155,5 @@ def theorem(law: Table = LAW, triple: Model = three_variables.MODEL) -> Theorem:
         [*binary_mixture(law), general_mixture(shape), *shown],
         repeats=[*map(general_mixture, shapes), *orders],
         relies_on="Theorem 3, for the laws of the two orders.",
-        names=NAMES,
+        names={**NAMES, **{f"m_{x}{y}": cell for (x, y), cell in NUMERATORS.items()}},
     )

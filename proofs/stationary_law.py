@@ -104,7 +104,11 @@ def contraction(law: Table, rate: Expr) -> Claim:
             using=[start],
         ),
     ]
-    return direct("Contraction", {**CUBE, "Start from any law $p$, so that": [start]}, steps)
+    return direct(
+        "Contraction",
+        {**CUBE, "Start from any law $p$, which one sweep turns into $q$": [start]},
+        steps,
+    )
 
 
 def instance(law: Table) -> Claim:
@@ -115,11 +119,12 @@ def instance(law: Table) -> Claim:
 
 
 def theorem(law: Table = LAW_XY, rate: Expr = RATE) -> Theorem:
+    once = sweep(symbolic("p", law), MODEL, [0, 1])
     return Theorem(
         "The stationary law of the binary pair",
         STATEMENT,
         [*stationary((0, 1), law), contraction(law, rate), instance(law)],
         repeats=stationary((1, 0), LAW_YX),
         relies_on=r"$r^k \to 0$ when $|r| < 1$.",
-        names=NAMES,
+        names={**NAMES, **{f"q_{x}{y}": cell for (x, y), cell in once.items()}},
     )
