@@ -112,6 +112,26 @@ def test_random_programs_carry_certificates(kind, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("kind", NUMBERS)
+def test_the_simplex_method_alone_gives_the_same_answers(kind, monkeypatch):
+    rng = random.Random(kind)
+    for _ in range(100):
+        size, constraints, row = random_program(rng, NUMBERS[kind])
+        objective = row()
+        proposed = certified(size, constraints, objective)
+        with monkeypatch.context() as patch:
+            patch.setattr("symcompat.exact.lp.REFINEMENTS", 0)  # no proposal is looked at
+            alone = certified(size, constraints, objective)
+        assert type(alone) is type(proposed)
+        assert getattr(alone, "value", None) == getattr(proposed, "value", None)
+
+
+def test_dense_rows():
+    rng = random.Random(3)
+    constraints = [({j: rng.randint(-99, 99) for j in range(60)}, "==", 1) for _ in range(20)]
+    assert certified(60, constraints, dict.fromkeys(range(60), 1)).value > 0
+
+
 def test_nearest_joint_of_the_stable_chain():
     fifth, half = Fraction(1, 5), Fraction(1, 2)
     tables = [[4 * fifth, fifth], [fifth, 4 * fifth]], [[4 * fifth, fifth], [half, half]]
@@ -127,7 +147,7 @@ def test_nearest_joint_of_large_tables():
 
 def test_nearest_joint_closer_than_floats_can_see():
     rng = random.Random(2)
-    joint = random_joint(rng, 8)
+    joint = random_joint(rng, 12)
     moved = [[w + rng.randint(0, 9) * TINY for w in row] for row in joint]
     assert 0 < certified(*nearest(conditionals(joint)[0], conditionals(moved)[1])).value < TINY
 
@@ -157,8 +177,8 @@ def test_bad_rows_are_refused():
 
 
 def test_the_simplex_method_leaves_a_cycle():
-    # The example in Chvátal's Linear Programming, chapter 3, with its slacks as variables 4 and 5
-    # so that scaling to integers leaves the largest-coefficient rule cycling.
+    # The textbook program on which the largest-coefficient rule cycles. Its slacks are variables
+    # 4 and 5, so that scaling the rows to integers does not change the rule's choices.
     rows = [{0: 1, 1: -11, 2: -5, 3: 18, 4: 2}, {0: 1, 1: -3, 2: -1, 3: 2, 5: 2}, {0: 1}]
     form = Form(6, rows, [0, 0, 1], frozenset({6, 7}))
     basis, ray = primal_simplex(Basis(form, {4, 5, 8}), {0: -10, 1: 57, 2: 9, 3: 24})

@@ -117,7 +117,7 @@ def _eliminate(rows: dict[int, dict[int, fmpq]], holders: dict[int, set[int]]) -
         for j in row:
             holders[j].remove(i)
             if len(holders[j]) == 1:
-                heapq.heappush(queue, (0, *holders[j]))
+                heapq.heappush(queue, (0, min(holders[j])))
         pivots.append(Pivot(i, column, value, row, multiples))
     return pivots
 

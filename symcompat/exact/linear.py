@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import combinations
+from operator import mul
 from typing import Any
 
 from flint import fmpq_mat, fmpq_mpoly
 
+from symcompat.exact.interpolation import Interpolation
+from symcompat.exact.minors import Matrix, cofactors, forecast, require_terms
+from symcompat.limits import limits
+from symcompat.progress import progress
+
+QUICK = 5_000_000  # work, some 50 ms, below which expansion by minors needs no rival
+WORK_PER_TERM = 2000  # many states make expansion hopeless even when the answer is short
+
 
 def null_vector(rows: Sequence[Sequence[Any]]) -> list[Any]:
     """The vector x with x A = 0 and no common factor, for an irreducible chain's A = K - s I.
+
+    Rational entries give positive integers. Polynomials of one context give polynomials, up to a
+    constant factor, or `TooLarge` if their forecast size is past `limits.terms`.
 
     >>> null_vector([[-2, 2], [3, -3]])
     [3, 2]
@@ -25,16 +36,33 @@ def null_vector(rows: Sequence[Sequence[Any]]) -> list[Any]:
     return [*map(int, numerators.entries()), int(denominator)]
 
 
-def _polynomial(rows: Sequence[Sequence[Any]]) -> list[Any]:
-    n, ring = len(rows), rows[0][0].context()
-    minors = {(): ring.constant(1)}
-    for j in range(n - 1):
-        minors = {
-            s: sum((-1) ** k * rows[i][j] * minors[s[:k] + s[k + 1 :]] for k, i in enumerate(s))
-            for s in combinations(range(n), j + 1)
-        }
-    vector = [(-1) ** i * minor for i, minor in enumerate(reversed(minors.values()))]
-    common = ring.constant(0)
-    for entry in vector:
+def _polynomial(rows: Matrix) -> list[fmpq_mpoly]:
+    expansion = forecast(rows)
+    if expansion.work > QUICK or expansion.terms > limits.terms:
+        plan = Interpolation(rows, limits.terms)
+        fits = plan.forecast.terms <= limits.terms
+        if fits and plan.forecast.work < expansion.work:
+            return _coprime(_interpolated(rows, plan))
+        if not fits:
+            require_terms(max(expansion.terms, expansion.work / WORK_PER_TERM))
+    return _coprime(cofactors(rows))
+
+
+def _interpolated(rows: Matrix, plan: Interpolation) -> list[fmpq_mpoly]:
+    """The plan's candidate, once it passes an exact check. A plan can be unlucky, but not often."""
+    for seed in range(1, 4):
+        vector = plan.solve()
+        columns = progress(list(zip(*rows, strict=True)), "Checking the law")
+        if any(vector) and not any(sum(map(mul, vector, column)) for column in columns):
+            return vector
+        plan = Interpolation(rows, limits.terms, seed)
+    raise ZeroDivisionError("The chain is not irreducible.")
+
+
+def _coprime(vector: list[fmpq_mpoly]) -> list[fmpq_mpoly]:
+    common, *others = sorted(vector, key=len)
+    for entry in others:
         common = common.gcd(entry)
+        if common.is_one():
+            return vector
     return [entry / common for entry in vector]

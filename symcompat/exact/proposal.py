@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class Proposer:
         size, top = self.form.size, max(map(abs, cost.values()), default=1)
         costs = np.array([cost.get(j, 0) / top for j in range(size)])
         self.highs.changeColsCost(size, np.arange(size, dtype=np.int32), costs)
+        self.primal, self.dual = _Lens(0), _Lens(-top.bit_length())
         return self._run(self.highs)
 
     def refine(self, basis: Basis, cost: Mapping[int, int]) -> Proposal | None:
@@ -52,19 +53,19 @@ class Proposer:
         import highspy
 
         units, size, height = self.units, self.form.size, len(self.form.rows)
-        top = max(units)
-        values = [x * (top // unit) for x, unit in zip(basis.point.numerators, units, strict=True)]
-        costs = [c * unit for c, unit in zip(basis.reduce(cost).numerators, units, strict=True)]
-        lower = -_magnified(values, basis.violations)
+        point, reduced = basis.point, basis.reduce(cost)
+        values = [(x, point.denominator * u) for x, u in zip(point.numerators, units, strict=True)]
+        costs = [
+            (c * u, reduced.denominator) for c, u in zip(reduced.numerators, units, strict=True)
+        ]
+        lower = -self.primal.magnify(values, basis.violations)
+        prices = np.where(self.fixed, 0, self.dual.magnify(costs, basis.gains(cost)))
         # Slacks now have costs, so they need columns of their own.
         highs = self._model(np.zeros(height), np.zeros(height))
         rows, zeros = np.arange(height, dtype=np.int32), np.zeros(height)
         highs.addCols(height, zeros, zeros, zeros, height, rows, rows, np.ones(height))
         every = np.arange(size + height, dtype=np.int32)
         highs.changeColsBounds(len(every), every, lower, np.where(self.fixed, lower, np.inf))
-        prices = _magnified(
-            [c * (j not in self.form.fixed) for j, c in enumerate(costs)], basis.gains(cost)
-        )
         highs.changeColsCost(len(every), every, prices)
         start, status = highspy.HighsBasis(), highspy.HighsBasisStatus
         start.col_status = [status.kBasic if j in basis.basic else status.kLower for j in every]
@@ -106,10 +107,20 @@ class Proposer:
         return Proposal(basic, max(basic, key=overlaps.__getitem__))
 
 
-def _magnified(values: list[int], errors: Mapping[int, int]) -> Array:
-    """`values` on the scale of the worst of them among `errors`, or else of the largest."""
-    scale = max(abs(values[j]) for j in errors or range(len(values))) or 1
-    return np.array([_quotient(value, scale) for value in values])
+class _Lens:
+    """A magnification that brings the worst error to about 1.
+
+    With no error in sight it stays as it was: otherwise primal and dual errors take turns for ever.
+    """
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def magnify(self, ratios: list[tuple[int, int]], errors: Iterable[int]) -> Array:
+        smallness = (ratios[j][1].bit_length() - ratios[j][0].bit_length() for j in errors)
+        self.bits = min(smallness, default=self.bits)
+        up, down = max(self.bits, 0), max(-self.bits, 0)
+        return np.array([_quotient(p << up, q << down) for p, q in ratios])
 
 
 def _quotient(numerator: int, denominator: int) -> float:

@@ -71,8 +71,8 @@ def _first_cone(form: Form) -> tuple[list[Ray], list[int], list[int]]:
     for j in free:
         ray = [0] * width
         ray[j] = math.lcm(*(int(row[j].q) for row in solved.values()))
-        for k, row in solved.items():
-            ray[k] = -int(row[j] * ray[j])
+        for k, equation in solved.items():
+            ray[k] = -int(equation[j] * ray[j])
         rays.append(ray)
     return rays, free, list(solved)
 
