@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
+from sympy import Expr
 
 Array: TypeAlias = NDArray[Any]
 
@@ -30,9 +31,16 @@ class Sweep:
 
     A `fixed` sweep takes its steps in turn, a `shuffled` one takes them in a uniformly random
     order, and a `random` one takes a single step, with probability proportional to `mix`.
+    A `matrix` sweep has one variable and one step, whose rows are the states it starts from.
     """
 
     shape: tuple[int, ...]
     steps: tuple[Step, ...]
-    kind: Literal["fixed", "random", "shuffled"] = "fixed"
+    kind: Literal["fixed", "random", "shuffled", "matrix"] = "fixed"
     mix: tuple[Any, ...] = ()
+
+    @property
+    def rational(self) -> bool:
+        """Whether every weight is an integer."""
+        entries = [*(step.weights.flat[0] for step in self.steps), *self.mix]
+        return not any(isinstance(entry, Expr) for entry in entries)

@@ -1,0 +1,92 @@
+"""Rigorous enclosures of SymPy expressions, in ball arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import sympy
+from flint import arb, ctx, fmpq
+from sympy import Expr, S
+
+Interval = tuple[Fraction, Fraction]
+
+WIDEST = 2**22  # binary exponents past this are not written out as fractions
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    sympy.Add: lambda *terms: sum(terms),
+    sympy.Mul: lambda *factors: math.prod(factors),
+    sympy.Pow: pow,
+    sympy.Abs: abs,
+    sympy.Min: lambda *values: reduce(arb.min, values),
+    sympy.Max: lambda *values: reduce(arb.max, values),
+    sympy.factorial: lambda n: (n + 1).gamma(),
+    sympy.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
+    sympy.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    sympy.loggamma: arb.lgamma,
+    sympy.Ei: arb.ei,
+    sympy.expint: lambda order, x: x.expint(order),
+    sympy.lowergamma: lambda shape, x: x.gamma_lower(shape),
+    sympy.uppergamma: lambda shape, x: x.gamma_upper(shape),
+    type(S.Pi): arb.pi,
+    type(S.Exp1): arb.const_e,
+    type(S.EulerGamma): arb.const_euler,
+    **{
+        getattr(sympy, name): getattr(arb, name)
+        for name in ("exp", "log", "erf", "erfc", "gamma", "sin", "cos", "tan", "atan", "tanh")
+    },
+}
+
+
+def balls(exprs: Sequence[Expr], bits: int, point: Mapping[Expr, Expr] | None = None) -> list[Any]:
+    """A ball round each expression at `point`. It is not finite where nothing is known."""
+    known: dict[Expr, Any] = {}
+
+    def visit(expr: Expr) -> Any:
+        if expr.is_Rational:
+            return arb(fmpq(expr.p, expr.q))
+        if expr not in known:
+            if point and expr in point:
+                known[expr] = visit(point[expr])
+            elif expr.is_Pow and expr.exp.is_Integer:
+                known[expr] = visit(expr.base) ** expr.exp.p
+            elif expr.func in _FUNCTIONS:
+                known[expr] = _FUNCTIONS[expr.func](*map(visit, expr.args))
+            elif isinstance(expr, sympy.CRootOf) and expr.is_real:
+                step = sympy.Rational(1, 2**bits)
+                known[expr] = visit(expr.eval_rational(step)) + arb(0, 1) * visit(step)
+            else:
+                known[expr] = arb.nan()
+        return known[expr]
+
+    with ctx.workprec(bits):
+        return [visit(expr) for expr in exprs]
+
+
+def ball_sign(expr: Expr, bits: int, point: Mapping[Expr, Expr] | None = None) -> int | None:
+    """1 or -1 if a ball of this precision shows the sign."""
+    (ball,) = balls([expr], bits, point)
+    return 1 if ball > 0 else -1 if ball < 0 else None
+
+
+def intervals(exprs: Sequence[Expr], bits: int) -> list[Interval | None]:
+    """Rational bounds on each constant, where there are any at this precision.
+
+    >>> low, high = intervals([sympy.log(2)], 64)[0]
+    >>> Fraction("0.693147") < low < high < Fraction("0.693148")
+    True
+    """
+    return [_interval(ball) for ball in balls(exprs, bits)]
+
+
+def _interval(ball: Any) -> Interval | None:
+    if not ball.is_finite():
+        return None
+    parts = [tuple(map(int, part.man_exp())) for part in (ball.mid(), ball.rad())]
+    if any(abs(exponent) > WIDEST for _, exponent in parts):
+        return None
+    middle, radius = (Fraction(m << e) if e >= 0 else Fraction(m, 1 << -e) for m, e in parts)
+    return middle - radius, middle + radius
