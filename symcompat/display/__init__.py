@@ -1,0 +1,1 @@
+"""Results as data, and their text, Markdown and LaTeX. Nothing here computes a probability."""

@@ -1,0 +1,59 @@
+"""The parts of a displayed result, as data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from symcompat.notation.syntax import Node
+
+Inline: TypeAlias = str | Node
+"""Words, which are never read as markup, or a formula."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True, init=False)
+class Paragraph:
+    parts: tuple[Inline, ...]
+
+    def __init__(self, *parts: Inline) -> None:
+        object.__setattr__(self, "parts", parts)
+
+
+@dataclass(frozen=True, init=False)
+class Equations:
+    """Formulas on lines of their own, aligned at their first relation."""
+
+    lines: tuple[Node, ...]
+
+    def __init__(self, *lines: Node) -> None:
+        object.__setattr__(self, "lines", lines)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Its first `labels` columns name the rows.
+
+    With `margins`, the last row and the last column are totals.
+    """
+
+    header: tuple[Inline, ...]
+    rows: tuple[tuple[Inline, ...], ...]
+    labels: int = 1
+    margins: bool = False
+
+
+Block: TypeAlias = Heading | Paragraph | Equations | Grid
+
+
+def listing(items: list[Inline], conjunction: str = "and") -> list[Inline]:
+    """The parts of a paragraph that say `a, b and c`."""
+    parts: list[Inline] = []
+    for k, item in enumerate(items):
+        parts += [f" {conjunction} " if k == len(items) - 1 else ", ", item] if k else [item]
+    return parts

@@ -1,0 +1,1 @@
+"""Text to syntax tree, and syntax tree to SymPy. Nothing here executes text."""

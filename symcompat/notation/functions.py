@@ -1,0 +1,55 @@
+"""The names that are calls when a bracket follows them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import sympy
+from sympy import Expr, S
+
+from symcompat.exact.expressions import apply, expit, exponential, power
+
+
+def _normal_cdf(z: Expr) -> Expr:
+    return (1 + sympy.erf(z / sympy.sqrt(2))) / 2
+
+
+# Each function with its number of arguments.
+FUNCTIONS: dict[str, tuple[Callable[..., Expr], int]] = {
+    "exp": (exponential, 1),
+    "log": (sympy.log, 1),
+    "ln": (sympy.log, 1),
+    "sqrt": (lambda x: power(x, S.Half), 1),
+    "expit": (expit, 1),
+    "logistic": (expit, 1),
+    "logit": (lambda p: sympy.log(p / (1 - p)), 1),
+    "Phi": (_normal_cdf, 1),
+    "erf": (sympy.erf, 1),
+    "tanh": (lambda x: 2 * expit(2 * x) - 1, 1),
+    "abs": (sympy.Abs, 1),
+    "min": (sympy.Min, 2),
+    "max": (sympy.Max, 2),
+    "factorial": (partial(apply, sympy.factorial), 1),
+    "choose": (partial(apply, sympy.binomial), 2),
+}
+
+# Links that stand to the left of a probability, each with its inverse. The logit is special.
+LINKS: dict[str, Callable[[Expr], Expr]] = {
+    "probit": _normal_cdf,
+    "cloglog": lambda x: 1 - exponential(-exponential(x)),
+    "log": exponential,
+    "ln": exponential,
+}
+
+# These are calls only to the right of `~`.
+FAMILIES = (
+    "Bernoulli",
+    "Binomial",
+    "Poisson",
+    "Geometric",
+    "Exponential",
+    "Gamma",
+    "Beta",
+    "Normal",
+)
