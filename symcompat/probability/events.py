@@ -1,0 +1,101 @@
+"""Events such as `X=1, Y>0 | Z=yes`, as sets of states."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symcompat.errors import ModelError
+from symcompat.exact.expressions import substitute
+from symcompat.exact.sweep import Array
+from symcompat.exact.weights import total
+from symcompat.notation.parser import blaming, parse
+from symcompat.notation.syntax import Conditioned, Levels, Name, Node, Probability, Relation
+from symcompat.probability.formula import variables_in
+from symcompat.probability.scope import Scope, level_of
+from symcompat.probability.variables import Space, as_level
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    """Flat masks: the states where the `condition` holds, and those where the event does too."""
+
+    states: Array
+    condition: Array
+    node: Probability
+
+    @classmethod
+    def of(cls, event: Any, space: Space) -> Event:
+        """An event from text, from its syntax tree, or from a mapping of variables to levels."""
+        space.require("states", "States to sum over", "Use fewer variables")
+        if isinstance(event, Mapping):
+            places = {str(name): space[str(name)].index(as_level(v)) for name, v in event.items()}
+            node = Probability(tuple(space[name].at(place) for name, place in places.items()))
+            states = np.zeros(space.shape, bool)
+            by_axis = {space.axis(name): place for name, place in places.items()}
+            states[tuple(by_axis.get(axis, slice(None)) for axis in range(len(space)))] = True
+            return cls(states.ravel(), np.ones(space.size, bool), node)
+        if not isinstance(event, str | Node):
+            raise ModelError(f"{event!r:.70} is not an event. Write one as text: 'X=1 | Y=0'.")
+        words = {
+            *space.names,
+            *(level for v in space for level in v.levels if isinstance(level, str)),
+        }
+        tree = parse(event, words) if isinstance(event, str) else event
+        if not isinstance(tree, Conditioned | Probability):
+            tree = Conditioned((tree,))
+        with blaming(f"In {event[:70]!r}" if isinstance(event, str) else "In P(...)"):
+            condition = _mask(tree.given, space)
+            return cls(
+                _mask(tree.event, space) & condition, condition, Probability(tree.event, tree.given)
+            )
+
+    def ratio(self, values: Array) -> tuple[list[Any], Any]:
+        """The weight of the event, in a list, and the weight of its condition."""
+        zero = values[0] * 0
+        top, bottom = (total(values[m]) if m.any() else zero for m in (self.states, self.condition))
+        return [top], bottom
+
+
+def _mask(relations: Sequence[Node], space: Space) -> Array:
+    mask = np.ones(space.shape, bool)
+    for relation in relations:
+        mask &= _holds(relation, space)
+    return mask.ravel()
+
+
+def _holds(relation: Node, space: Space) -> Array:
+    match relation:
+        case Relation((Name(name), Name() as other), ("=",)) if (
+            other.text in space and space[name].find(other.text) is None
+        ):
+            pass
+        case Relation((Name(name), level), ("=",)) if not any(
+            isinstance(part, Name) and part.text in space and part is not level
+            for part in level.walk()
+        ):
+            return _at_levels(name, [level], space)
+        case Levels((name,), levels):
+            return _at_levels(name, levels, space)
+        case Relation():
+            pass
+        case _:
+            raise ModelError(
+                "an event gives levels, as in X=1 | Y=0. For a whole table use .marginal()."
+            )
+    indicator = Scope(space).indicator(relation)
+    if unknown := sorted(str(s) for s in indicator.free_symbols if s.name not in space):
+        space.axis(unknown[0])
+    used = variables_in([indicator], space)
+    used.require("formula_cells", "States that one comparison spans", "Compare fewer variables")
+    holds = np.array([substitute(indicator, point) == 1 for point in used.points()])
+    return space.spread(holds.reshape(used.shape), used.names)
+
+
+def _at_levels(name: str, levels: Sequence[Node], space: Space) -> Array:
+    holds = np.zeros(len(space[name]), bool)
+    holds[[space[name].index(level_of(level)) for level in levels]] = True
+    return space.spread(holds, [name])

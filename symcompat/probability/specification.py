@@ -1,0 +1,169 @@
+"""A set of conditionals over one space: what both questions are asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symcompat.display.blocks import Block, Equations
+from symcompat.display.formulas import Style
+from symcompat.display.inline import plain_text
+from symcompat.errors import ModelError
+from symcompat.exact.expressions import substitute
+from symcompat.exact.numbers import centre, from_float
+from symcompat.exact.zero import sign
+from symcompat.notation.syntax import Declaration, Levels, Name, Node
+from symcompat.probability.conditional import Conditional
+from symcompat.probability.result import Result, Substitution
+from symcompat.probability.variables import Space
+
+_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Specification(Result):
+    """Conditionals that are bound to the variables of `space`.
+
+    `covariates` have no model, and stay in formulas as symbols. `assumptions` restrict parameters.
+    """
+
+    space: Space
+    conditionals: tuple[Conditional, ...]
+    covariates: Space = Space(())  # noqa: RUF009
+    assumptions: tuple[Boolean, ...] = ()
+
+    @classmethod
+    def assuming(
+        cls,
+        space: Space,
+        conditionals: tuple[Conditional, ...],
+        covariates: Space,
+        assumptions: Iterable[Boolean],
+    ) -> Specification:
+        """A specification in which an assumption `name = value` has been put to use."""
+        parts = []
+        for assumption in assumptions:
+            if not isinstance(assumption, Boolean) or isinstance(assumption, Symbol):
+                raise ModelError(f"{assumption!r} is not an assumption. Write one such as t > 0.")
+            exact = {x: centre(from_float(x)) for x in assumption.atoms(sympy.Float)}
+            parts += sympy.And.make_args(decided(assumption.xreplace(exact)))
+        if S.false in parts:
+            raise ModelError("An assumption can never hold. Correct it or remove it.")
+        found = cls(space, conditionals, covariates, tuple(p for p in parts if p is not S.true))
+        while equations := [a for a in found.assumptions if _defined_by(a)]:
+            found = found.substituted(Substitution(_defined_by(equations[0]), {}))
+        return found
+
+    def __post_init__(self) -> None:
+        if not self.conditionals:
+            raise ModelError("There is no conditional. State one, such as P(X=1 | Y=0) = 0.2.")
+        seen: dict[str, Symbol] = {}
+        for symbol in self.free_symbols:
+            if symbol.name in self.space:
+                raise ModelError(
+                    f"{symbol} is a variable, so it cannot also be a parameter. Rename one."
+                )
+            if seen.setdefault(symbol.name, symbol) != symbol:
+                raise ModelError(
+                    f"Two different SymPy symbols are both named {symbol}. Use one of them "
+                    "throughout, with the same assumptions."
+                )
+
+    @cached_property
+    def free_symbols(self) -> set[Symbol]:
+        return set().union(*(part.free_symbols for part in (*self.conditionals, *self.assumptions)))
+
+    @cached_property
+    def positives(self) -> tuple[Expr, ...]:
+        """The formulas in parameters that are taken to be positive: the symbolic probabilities."""
+        return tuple(dict.fromkeys(e for c in self.conditionals for e in c.constraints()))
+
+    @cached_property
+    def domain(self) -> Boolean:
+        """The values of the parameters for which symbolic results hold."""
+        bounds = (
+            sympy.Lt(1 - entry, 1, evaluate=False)
+            if entry.is_Add and 1 in entry.args
+            else sympy.Gt(entry, 0, evaluate=False)
+            for entry in self.positives
+        )
+        return sympy.And(*self.assumptions, *bounds)
+
+    @cached_property
+    def style(self) -> Style:
+        spellings = {k: v for c in reversed(self.conditionals) for k, v in c.spellings.items()}
+        return Style(spellings, frozenset(self.space.names + self.covariates.names))
+
+    def is_full(self, conditional: Conditional) -> bool:
+        """Whether a conditional is given all the other variables."""
+        mentioned = len(conditional.targets) + len(conditional.predictors)
+        return conditional.full or mentioned == len(self.space)
+
+    def substituted(self, substitution: Substitution) -> Specification:
+        values = dict(substitution.values)
+        for covariate in self.covariates:
+            if covariate.levels and (value := values.get(covariate.symbol)) is not None:
+                values[covariate.symbol] = covariate.values[covariate.index(value)]
+        substitution = replace(substitution, values=values)
+        assumptions = [(old, decided(substitute(old, values))) for old in self.assumptions]
+        for old, new in assumptions:
+            if new is S.false:
+                raise ModelError(
+                    f"These values break the assumption {plain_text(self.style.node(old))}. "
+                    "Choose others, or drop the assumption."
+                )
+        return Specification(
+            self.space,
+            tuple(replace_origin(c).substituted(substitution) for c in self.conditionals),
+            Space(tuple(v for v in self.covariates if v.symbol not in values)),
+            tuple(new for _, new in assumptions if new is not S.true),
+        )
+
+    def blocks(self) -> Sequence[Block]:
+        lines: list[Node] = [
+            Levels((v.name,), _shortened([v.level_node(k) for k in range(len(v))]))
+            for v in self.space + self.covariates
+            if v.levels not in ((0, 1), ())
+        ]
+        if len(self.covariates):
+            lines.append(Declaration("given", tuple(map(Name, self.covariates.names))))
+        lines += [Declaration("assume", (self.style.node(a),)) for a in self.assumptions]
+        blocks: list[Block] = [Equations(*lines)] if lines else []
+        for block in (block for c in self.conditionals for block in c.blocks()):
+            if blocks and isinstance(block, Equations) and isinstance(blocks[-1], Equations):
+                block = Equations(*blocks.pop().lines, *block.lines)  # type: ignore[union-attr]
+            blocks.append(block)
+        return blocks
+
+
+def replace_origin(conditional: Conditional) -> Conditional:
+    """A conditional as a statement in its own right, apart from any law that it was read off."""
+    return replace(conditional, origin=None) if conditional.origin else conditional
+
+
+def decided(condition: Boolean) -> Boolean:
+    """`condition`, with each comparison of constants settled exactly where that can be done."""
+    settled = {}
+    for relation in condition.atoms(sympy.Rel):
+        if not relation.free_symbols and (found := sign(relation.lhs - relation.rhs)) is not None:
+            settled[relation] = S(found in _SIGNS[relation.rel_op])
+    return condition.xreplace(settled)
+
+
+def _defined_by(assumption: Boolean) -> dict[Symbol, Expr]:
+    """The value that an equation gives to a parameter in which it is linear, if there is one."""
+    if isinstance(assumption, sympy.Eq):
+        difference = assumption.lhs - assumption.rhs
+        for symbol in sorted(difference.free_symbols, key=lambda s: (s != assumption.lhs, s.name)):
+            if (slope := difference.diff(symbol)).is_Rational and slope:
+                return {symbol: sympy.expand(symbol - difference / slope)}
+    return {}
+
+
+def _shortened(levels: list[Node]) -> tuple[Node, ...]:
+    return tuple(levels if len(levels) <= 12 else [*levels[:3], Name("..."), levels[-1]])

@@ -1,0 +1,230 @@
+"""How a distribution is shown: a labelled table with margins, exactly and in decimals."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+from sympy import S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
+from symcompat.display.formulas import PLACES, Style, decimal_node, is_long, readable
+from symcompat.errors import TooLarge
+from symcompat.exact.digits import Rounding
+from symcompat.exact.sweep import Array
+from symcompat.exact.weights import summed, total
+from symcompat.notation.syntax import (
+    Call,
+    Conditioned,
+    Name,
+    Node,
+    Number,
+    Probability,
+    Relation,
+    equation,
+)
+from symcompat.probability.masses import LogLinear, Masses, Ratios
+from symcompat.probability.variables import Space
+
+if TYPE_CHECKING:
+    from symcompat.probability.distribution import Distribution
+
+LISTED_STATES = 128
+SHORT_POLYNOMIALS = 60  # terms in all the weights together
+SHORT_CELL = 14  # nodes in a formula that fits in a table
+SHOWN_TERMS = 40
+
+
+def blocks(law: Distribution) -> list[Block]:
+    """The exact cells if they are short, and their certified decimals if they have any."""
+    masses, space = law.masses, law.space
+    shown: list[Block] = []
+    if law.digits is None and space.size <= LISTED_STATES and masses.quick:
+        shown += _exact(law)
+    is_whole = bool(shown)
+    if not shown and isinstance(masses, LogLinear):
+        shown += _log_linear(law, masses)
+    if not masses.free_symbols and not _in_decimals(law, is_whole):
+        try:
+            shown += _decimals(law) if masses.quick or not shown else []
+        except TooLarge as error:
+            shown.append(Paragraph(str(error)))
+    if not is_whole and law.digits is None and not isinstance(masses, LogLinear):
+        hint = (
+            "Give parameters values with .subs(), or use"
+            if masses.free_symbols
+            else "For them, use"
+        )
+        shown.append(Paragraph(f"The exact cells are too long to show. {hint} .exact() or .cells."))
+    return [*shown, *domain_blocks(law.domain, law.style)]
+
+
+def in_full(law: Distribution) -> list[Block]:
+    """One line for each cell."""
+    weights = law.masses.weights
+    cells = weights.ratios(weights.values, total(weights.values))
+    lines = (
+        equation(Probability(law.space.nodes(k)), Style().node(c)) for k, c in enumerate(cells)
+    )
+    return [Equations(*lines), *domain_blocks(law.domain, law.style)]
+
+
+def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
+    """The sentence that says where formulas hold, if that is not everywhere."""
+    parts = set(sympy.And.make_args(domain)) - {S.true}
+    if not parts:
+        return []
+    nodes: list[Inline] = []
+    for part in sympy.ordered(parts.copy()):
+        if isinstance(part, sympy.Gt) and (below := sympy.Lt(part.lhs, 1, evaluate=False)) in parts:
+            nodes.append(
+                Relation((style.node(part.rhs), style.node(part.lhs), Number("1")), ("<", "<"))
+            )
+            parts -= {part, below}
+    nodes += map(style.node, sympy.ordered(parts))
+    if len(nodes) > 8:
+        return [
+            Paragraph(
+                "This holds where every symbolic probability is positive and .domain is true."
+            )
+        ]
+    return [Paragraph("This holds for ", *listing(nodes), ".")]
+
+
+def unused(names: set[str], candidates: str) -> str:
+    """The first of some letters that is not already the start of a name."""
+    stems = {name.rstrip("0123456789_") for name in names}
+    return next(
+        c for c in (*candidates, *(candidates[0] + "'" * k for k in range(1, 99))) if c not in stems
+    )
+
+
+def names_in(law: Distribution) -> set[str]:
+    """The names of a distribution's variables and parameters."""
+    return {*law.variables, *(symbol.name for symbol in law.parameters())}
+
+
+def with_margins(space: Space) -> Ratios:
+    """Takes weights to the entries of their table, row by row, and to their total."""
+
+    def ratios(values: Array) -> tuple[Array, Any]:
+        cells = values.reshape(-1, space.shape[-1])
+        if len(space) > 1:
+            cells = np.concatenate([cells, summed(cells, (1,))], axis=1)
+            cells = np.concatenate([cells, summed(cells, (0,))], axis=0)
+        return cells.ravel(), total(values)
+
+    return ratios
+
+
+def grid(space: Space, entries: Sequence[Inline]) -> Grid:
+    """The table of the entries that `with_margins` lists."""
+    last, others = space.only(space.names[-1:]), space.without(space.names[-1:])
+    header: list[Inline] = [Conditioned(last.nodes(k)) for k in range(last.size)]
+    if not len(others):
+        return Grid(("", "probability"), tuple(zip(header, entries, strict=True)))
+    labels: list[Inline] = [*(Conditioned(others.nodes(k)) for k in range(others.size)), "total"]
+    width = last.size + 1
+    rows = ((label, *entries[k * width : (k + 1) * width]) for k, label in enumerate(labels))
+    return Grid(("", *header, "total"), tuple(rows), margins=True)
+
+
+def _in_decimals(law: Distribution, is_whole: bool) -> bool:
+    """Whether the exact cells are shown as decimals already."""
+    return is_whole and law.masses.weights.rational and _decimal_places(law) is not None
+
+
+def _decimal_places(law: Distribution) -> int | None:
+    """The places that give every cell exactly, if the user typed decimals and a few will do."""
+    typed = max((len(text.partition(".")[2]) for text in law.style.spellings.values()), default=9)
+    places = (k for k in range(typed, PLACES + 1) if 10**k % law.total == 0)
+    return 0 if law.total == 1 else next(places, None)
+
+
+def _exact(law: Distribution) -> list[Block]:
+    weights, style = law.masses.weights, law.style
+    tops, bottom = with_margins(law.space)(weights.values)
+    if weights.rational:
+        if is_long(S(bottom)):
+            return []
+        if (places := _decimal_places(law)) is not None:
+            rounding = Rounding(places, fixed=True)
+            return [grid(law.space, [decimal_node(rounding.ratio(top, bottom)) for top in tops])]
+        return [grid(law.space, [_over(style.node(top), style.node(bottom)) for top in tops])]
+    names, definitions = None, []
+    if weights.ring is not None:
+        if sum(map(len, weights.values)) > SHORT_POLYNOMIALS:
+            return []
+        letter, count = unused(names_in(law), "pquv"), itertools.count(1)
+        names = [
+            g if g.is_Symbol else Symbol(f"{letter}_{next(count)}") for g in weights.ring.generators
+        ]
+        pairs = zip(names, weights.ring.generators, strict=True)
+        definitions = [style.valued(g, style.node(name)) for name, g in pairs if name != g]
+    elif any(map(is_long, weights.values)) or is_long(bottom):
+        return []
+    scale: Node = Name(unused(names_in(law), "ZCKD"))
+    if weights.expr(bottom).is_Rational:
+        scale = style.node(weights.expr(bottom))
+    else:
+        definitions.insert(0, style.valued(weights.expr(bottom, names), scale))
+    entries = [
+        Number("1") if top == bottom else _over(style.node(weights.expr(top, names)), scale)
+        for top in tops
+    ]
+    where: list[Block] = [Paragraph("where"), Equations(*definitions)] if definitions else []
+    if all(len(list(entry.walk())) <= SHORT_CELL for entry in entries):
+        return [grid(law.space, entries), *where]
+    cells = (_over(style.node(weights.expr(value, names)), scale) for value in weights.values)
+    lines = (equation(Probability(law.space.nodes(k)), cell) for k, cell in enumerate(cells))
+    return [Equations(*lines), *where]
+
+
+def _over(top: Node, bottom: Node) -> Node:
+    if top == bottom:
+        return Number("1")
+    return top if top == Number("0") or bottom == Number("1") else top / bottom
+
+
+def rounded(masses: Masses, ratios: Ratios, digits: int | None = None) -> list[Node]:
+    """Certified decimals of some ratios: to `digits`, or to four places unless they are tiny."""
+    if digits is not None:
+        return list(map(decimal_node, masses.decimals(ratios, Rounding(digits))))
+    fixed = masses.decimals(ratios, Rounding(PLACES, fixed=True))
+    if min(fixed) < 0.001:
+        fixed = list(map(readable, fixed, masses.decimals(ratios, Rounding(3))))
+    return list(map(decimal_node, fixed))
+
+
+def _decimals(law: Distribution) -> list[Block]:
+    space = law.space
+    precision = f"{law.digits} significant digits" if law.digits else "four places"
+    if space.size <= LISTED_STATES:
+        entries = rounded(law.masses, with_margins(space), law.digits)
+        return [Paragraph(f"To {precision}:"), grid(space, entries)]
+    space.require("states", "Cells of a joint table", "Use fewer variables")
+
+    def margins(values: Array) -> tuple[list[Any], Any]:
+        array, axes = values.reshape(space.shape), range(len(space))
+        sums = (summed(array, tuple(k for k in axes if k != axis)).ravel()[:8] for axis in axes)
+        return list(itertools.chain.from_iterable(sums)), total(values)
+
+    labels = (Probability((v.at(k),)) for v in space for k in range(min(len(v), 8)))
+    rows = tuple(zip(labels, rounded(law.masses, margins, law.digits), strict=True))
+    first = " of the first levels" * (max(space.shape) > 8)
+    note = Paragraph(f"There are {space.size:,} cells. The margins{first}, to {precision}:")
+    return [note, Grid(("", "probability"), rows)]
+
+
+def _log_linear(law: Distribution, masses: LogLinear) -> list[Block]:
+    first = LogLinear(law.space, dict(itertools.islice(masses.terms.items(), SHOWN_TERMS)))
+    exponent = law.style.node(first.exponent)
+    if len(masses.terms) > SHOWN_TERMS:
+        exponent += Name("...")
+    names = law.variables if len(law.space) <= 8 else (*law.variables[:2], "...", law.variables[-1])
+    formula = Relation((Probability(tuple(map(Name, names))), Call("exp", (exponent,))), ("∝",))
+    return [Equations(formula)]
