@@ -1,0 +1,1 @@
+"""Where does a chain of updates go?"""

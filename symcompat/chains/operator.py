@@ -1,0 +1,223 @@
+"""A sweep as a linear map on masses, in the cheapest arithmetic that is exact for it."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sympy import Expr, S
+
+from symcompat.exact.expressions import by_name
+from symcompat.exact.polynomials import Ring, generators_of
+from symcompat.exact.sweep import Array, Step, Sweep
+from symcompat.exact.weights import Weights, objects, summed
+from symcompat.limits import limits
+from symcompat.probability.table import probability
+
+FEW_NAMES = 12  # named entries, up to which polynomials in them are shorter than nested formulas
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """Step `k` of `sweep` has the probabilities `weights[k] / scales[k]`.
+
+    These are integers, polynomials in `ring`, or SymPy expressions. In a ring an entry such as
+    `expit(0.7)` is a generator of its own, so that solving never looks inside it. `start` is a
+    distribution in the same arithmetic, if one was given.
+    """
+
+    sweep: Sweep
+    weights: tuple[Array, ...]
+    scales: tuple[Any, ...]
+    mix: tuple[Any, ...]
+    ring: Ring | None = None
+    start: Array | None = None
+
+    @classmethod
+    def of(cls, sweep: Sweep, start: Weights | None = None) -> Operator:
+        if sweep.rational and (start is None or start.rational):
+            scales = [math.lcm(*set(step.totals.ravel().tolist())) for step in sweep.steps]
+            weights = (
+                step.weights.astype(object) * (scale // step.totals.astype(object))
+                for step, scale in zip(sweep.steps, scales, strict=True)
+            )
+            return cls(
+                sweep,
+                tuple(weights),
+                tuple(scales),
+                sweep.mix,
+                None,
+                start.values if start else None,
+            )
+        # The mixing weights and the start are handled as two more tables of one row.
+        extras = [
+            [S(chance) for chance in sweep.mix],
+            [start.expr(v) for v in start.values] if start else [],
+        ]
+        steps = [
+            *sweep.steps,
+            *(Step((0,), objects(row or [S.One]), objects([S.One])) for row in extras),
+        ]
+        tables = [np.frompyfunc(probability, 2, 1)(step.weights, step.totals) for step in steps]
+        rows = [_rows(table, step.axes) for table, step in zip(tables, steps, strict=True)]
+        names = [name for table in rows[:-2] for row in table for name in _named(row)]
+        names += [e for table in rows[-2:] for e in table[0] if not _is_rational_function([e])]
+        if len(names := list(dict.fromkeys(names))) > FEW_NAMES:
+            return cls(
+                sweep,
+                tuple(tables[:-2]),
+                (S.One,) * len(sweep.steps),
+                tuple(extras[0]),
+                None,
+                tables[-1],
+            )
+        plain = [
+            entry for table in tables for entry in table.flat if _is_rational_function([entry])
+        ]
+        ring = Ring([*sorted(generators_of(plain), key=by_name), *names])
+        converted = [
+            _in_ring(t, step.axes, ring, k < len(sweep.steps))
+            for k, (t, step) in enumerate(zip(tables, steps, strict=True))
+        ]
+        arrays, scales = zip(*converted, strict=True)
+        return cls(
+            sweep, arrays[:-2], scales[:-2], tuple(arrays[-2][: len(sweep.mix)]), ring, arrays[-1]
+        )
+
+    @classmethod
+    def of_support(cls, sweep: Sweep) -> Operator:
+        """The map on Boolean arrays that says where the chain can go."""
+        weights = tuple(np.asarray(step.weights != 0) for step in sweep.steps)
+        return cls(
+            sweep, weights, (np.True_,) * len(weights), tuple(np.bool_(c != 0) for c in sweep.mix)
+        )
+
+    @property
+    def nested(self) -> bool:
+        """Whether the arithmetic is that of unexpanded SymPy expressions."""
+        return isinstance(self.scales[0], Expr)
+
+    @property
+    def scale(self) -> Any:
+        """What one sweep multiplies the total mass by."""
+        ways = (
+            math.factorial(len(self.scales))
+            if self.sweep.kind == "shuffled"
+            else sum(self.mix) or 1
+        )
+        return math.prod(self.scales) * ways
+
+    def step(self, masses: Array, k: int) -> Array:
+        """One step, on an array whose last axes are the variables."""
+        if self.sweep.kind == "matrix":
+            return masses @ self.weights[k]
+        axes = tuple(
+            axis + masses.ndim - len(self.sweep.shape) for axis in self.sweep.steps[k].axes
+        )
+        kept = masses.any(axes, keepdims=True) if masses.dtype == bool else summed(masses, axes)
+        return kept * self.weights[k]
+
+    def steps(self, masses: Array, order: Iterable[int]) -> Array:
+        for k in order:
+            masses = self.step(masses, k)
+        return masses
+
+    def __call__(self, masses: Array) -> Array:
+        """One sweep."""
+        indices = range(len(self.weights))
+        if self.sweep.kind == "random":
+            shares = (
+                math.prod((*self.scales[:k], *self.scales[k + 1 :]), start=self.mix[k])
+                for k in indices
+            )
+            return _added(self.step(masses, k) * _scalar(share) for k, share in enumerate(shares))
+        if self.sweep.kind == "shuffled":
+            # Sum over the orders of each subset of the steps, rather than over all orders.
+            sums: dict[tuple[int, ...], Array] = {(): masses}
+            for count in indices:
+                sums = {
+                    subset: _added(
+                        self.step(sums[subset[:j] + subset[j + 1 :]], k)
+                        for j, k in enumerate(subset)
+                    )
+                    for subset in itertools.combinations(indices, count + 1)
+                }
+            return sums.popitem()[1]
+        return self.steps(masses, indices)
+
+    def points(self, states: Array, shape: Sequence[int]) -> Array:
+        """A unit mass on each of `states`, in arrays of `shape` stacked along a new first axis."""
+        one = np.True_ if self.weights[0].dtype == bool else self.scales[0] ** 0
+        masses = np.full(
+            (len(states), math.prod(shape)),
+            _scalar(one * np.False_ if one is np.True_ else one * 0),
+        )
+        masses[np.arange(len(states)), states] = _scalar(one)
+        return masses.reshape(-1, *shape)
+
+    def require_terms(self, sources: int, sweeps: int = 1) -> None:
+        """Refuse to push this many masses through if the formulas would grow too large."""
+        states, kind = math.prod(self.sweep.shape), self.sweep.kind
+        if kind == "shuffled":
+            work = sources * states * 2 ** len(self.weights)
+            limits.require(
+                "terms", work / 8, "Work for all orders of a sweep", "Use a fixed or random scan"
+            )
+        if self.ring is None:
+            return
+        degree = sweeps * sum(max(w.total_degree() for w in table.flat) for table in self.weights)
+        longest = [max(map(len, table.flat)) for table in self.weights]
+        paths = math.prod(longest) * (math.factorial(len(longest)) if kind == "shuffled" else 1)
+        terms = min(
+            math.comb(int(degree) + len(self.ring.generators), int(degree)),
+            (paths * states) ** sweeps // states,
+        )
+        limits.require(
+            "terms",
+            sources * states * terms / 8,
+            "Terms in the chain's formulas",
+            "Give parameters values",
+        )
+
+
+def _scalar(value: Any) -> Array:
+    """A value that NumPy will not look inside."""
+    return np.array([value]) if isinstance(value, np.bool_) else objects([value])
+
+
+def _added(arrays: Iterable[Array]) -> Array:
+    first, *others = arrays
+    return sum(others, first)
+
+
+def _rows(table: Array, axes: tuple[int, ...]) -> Array:
+    moved = np.moveaxis(table, axes, range(-len(axes), 0))
+    return moved.reshape(-1, math.prod(table.shape[axis] for axis in axes))
+
+
+def _is_rational_function(entries: Iterable[Expr]) -> bool:
+    return all(generator.is_Symbol for generator in generators_of(entries))
+
+
+def _named(row: Array) -> list[Expr]:
+    """The entries of a row that get names. The first of their kind is 1 minus all the others."""
+    return [entry for entry in row if not _is_rational_function([entry])][1:]
+
+
+def _in_ring(
+    table: Array, axes: tuple[int, ...], ring: Ring, sums_to_one: bool
+) -> tuple[Array, Any]:
+    places = _rows(np.arange(table.size).reshape(table.shape), axes)
+    entries, remainders = list(table.flat), []
+    for row in places if sums_to_one else ():
+        if named := [k for k in row if not _is_rational_function([entries[k]])]:
+            remainders.append((named[0], row))
+            entries[named[0]] = S.Zero
+    weights, scale = ring.over_common_denominator(entries)
+    for place, row in remainders:
+        weights[place] = scale - sum(weights[k] for k in row)
+    return objects(weights).reshape(table.shape), scale

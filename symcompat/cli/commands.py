@@ -1,0 +1,78 @@
+"""The commands."""
+
+from __future__ import annotations
+
+import click
+
+from symcompat.cli.data import chain_data, report_data, verdict_data
+from symcompat.cli.options import answering, on_model, order_option
+from symcompat.cli.output import Output
+from symcompat.display.document import Document
+from symcompat.errors import ModelError
+from symcompat.model import Model
+from symcompat.teaching import report as reports
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="symcompat")
+def symcompat() -> None:
+    """Exact answers about conditional distributions.
+
+    The exit status is 0 for any answer, 1 if verify finds a wrong line, and 2 for a refusal.
+    """
+
+
+@symcompat.command()
+@answering
+@on_model
+@order_option
+def report(model: Model, order: str | None, output: Output) -> None:
+    """The whole analysis of a model, as a handout."""
+    output.write(lambda: reports.report(model, order), lambda: report_data(model, order))
+
+
+@symcompat.command()
+@answering
+@on_model
+@click.option("--explain", is_flag=True, help="Show the derivation.")
+def check(model: Model, explain: bool, output: Output) -> None:
+    """Whether one joint distribution has all the conditionals."""
+    verdict = model.check()
+    output.write(lambda: verdict.explain() if explain else verdict, lambda: verdict_data(verdict))
+
+
+@symcompat.command()
+@answering
+@on_model
+@order_option
+@click.option("--scan", type=click.Choice(["fixed", "random", "shuffled"]), default="fixed")
+@click.option("--weights", help="The weights of a random scan, as in 1/3,2/3.")
+@click.option(
+    "--digits", type=int, help="Give this many certified digits, without the closed form."
+)
+@click.option("--exact", is_flag=True, help="Write every cell in full, however long.")
+@click.option("--explain", is_flag=True, help="Show the derivation.")
+def stationary(
+    model: Model,
+    order: str | None,
+    scan: str,
+    weights: str | None,
+    digits: int | None,
+    exact: bool,
+    explain: bool,
+    output: Output,
+) -> None:
+    """Where a scan of the conditionals settles."""
+    if (order and (weights or scan != "fixed")) or (weights and scan == "shuffled"):
+        raise ModelError(
+            "--order is for a fixed scan, and --weights for a random one. Drop one option."
+        )
+    if sum((digits is not None, exact, explain)) > 1:
+        raise ModelError("--digits, --exact and --explain are alternatives. Choose one.")
+    if weights or scan == "random":
+        chain = model.random_scan(weights.split(",") if weights else None)
+    else:
+        chain = model.shuffled_scan() if scan == "shuffled" else model.scan(order)
+    laws = [law if digits is None else law.evalf(digits) for law in chain.stationary_laws()]
+    shown = (law.exact() if exact else law.explain() if explain else law for law in laws)
+    output.write(lambda: Document(tuple(chain.summary(shown))), lambda: chain_data(chain, laws))

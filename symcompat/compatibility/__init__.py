@@ -1,0 +1,1 @@
+"""Is there a joint distribution with these conditionals?"""

@@ -1,0 +1,41 @@
+"""Which decision procedure a model takes."""
+
+from __future__ import annotations
+
+from symcompat.compatibility import coefficients, graph
+from symcompat.compatibility.finding import Finding
+from symcompat.errors import TooLarge
+from symcompat.exact.numbers import centre
+from symcompat.exact.zero import equal
+from symcompat.probability.masses import LogLinear, Masses
+from symcompat.probability.specification import Specification
+
+
+def decide(stated: Specification) -> Finding:
+    """Whether one joint distribution has all the conditionals."""
+    if coefficients.applies(stated):
+        return coefficients.decide(stated)
+    if all(map(stated.is_full, stated.conditionals)):
+        return graph.decide(stated)
+    return Finding("undecided", reason="some conditionals are not full")
+
+
+def common_joint(stated: Specification) -> Masses | None:
+    """The joint of positive full conditionals, one for each variable, if they always have one.
+
+    Every scan of such conditionals settles on it.
+    """
+    if not all(stated.is_full(c) and c.positive for c in stated.conditionals):
+        return None
+    if coefficients.applies(stated):
+        terms = {}
+        for term, found in coefficients.mates(stated).items():
+            terms[term], *others = map(centre, found.values())
+            if not all(equal(terms[term], other) for other in others):
+                return None
+        return LogLinear(stated.space, terms)
+    try:
+        candidates = graph.Graph(stated)
+    except TooLarge:
+        return None
+    return candidates.joint(0) if candidates.consistent else None

@@ -1,0 +1,254 @@
+"""Reasons why no joint has all the conditionals, small enough to check by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from sympy import Expr, Mul, S
+
+from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
+from symcompat.display.document import Displayed
+from symcompat.display.formulas import product
+from symcompat.exact.expressions import exponential, merged
+from symcompat.exact.numbers import centre
+from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Text
+from symcompat.probability.regression import Term
+from symcompat.probability.specification import Specification
+from symcompat.probability.table import Table
+
+SHOWN = 12
+
+
+class Witness(Displayed):
+    """The reason for an `incompatible` or `partial` verdict."""
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        """The quantities that would have to be equal, and are not."""
+        return ()
+
+
+class Move(NamedTuple):
+    """Between two states in one row of a conditional, which fixes the ratio of their masses."""
+
+    conditional: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, repr=False)
+class Entry:
+    """The entry of a full conditional that a state falls in."""
+
+    specification: Specification
+    conditional: int
+    state: int
+
+    @cached_property
+    def _place(self) -> tuple[Table, int, int]:
+        table, space = (
+            self.specification.conditionals[self.conditional].table,
+            self.specification.space,
+        )
+        state = space.state(self.state)
+        row, column = (
+            part.number([state[axis] for axis in space.axes(part.names)])
+            for part in (table.predictors, table.targets)
+        )
+        return table, row, column
+
+    @property
+    def weight(self) -> Expr:
+        table, row, column = self._place
+        weight = table.weights[row, column]
+        return S(int(weight)) if table.rational else weight
+
+    @property
+    def value(self) -> Expr:
+        table, row, column = self._place
+        return table.value(row, column)
+
+    @property
+    def node(self) -> Probability:
+        space = self.specification.space
+        target = self.specification.conditionals[self.conditional].target
+        nodes = dict(zip(space.names, space.nodes(self.state), strict=True))
+        return Probability(tuple(nodes.pop(name) for name in target), tuple(nodes.values()))
+
+
+@dataclass(frozen=True, repr=False)
+class Loop(Witness):
+    """Moves that return to their first state. In a joint, their ratios multiply to 1.
+
+    The two `values` are the product of the ratios from the first move's conditional, and the
+    reciprocal of the product of the others. Round a square they are two odds ratios.
+    """
+
+    specification: Specification
+    moves: tuple[Move, ...]
+
+    @cached_property
+    def sides(self) -> tuple[list[tuple[Entry, Entry]], ...]:
+        """The numerator and denominator of each ratio, on each side of the equation."""
+        left, right = [], []
+        for conditional, start, end in self.moves:
+            before, after = (
+                Entry(self.specification, conditional, state) for state in (start, end)
+            )
+            if conditional == self.moves[0].conditional:
+                left.append((after, before))
+            else:
+                right.append((before, after))
+        return left, right
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return tuple(merged(Mul(*(a.weight / b.weight for a, b in side))) for side in self.sides)
+
+    @property
+    def is_square(self) -> bool:
+        conditionals = [move.conditional for move in self.moves]
+        return len(conditionals) == 4 and conditionals[:2] == conditionals[2:]
+
+    def blocks(self) -> Sequence[Block]:
+        style, space = self.specification.style, self.specification.space
+        lines = []
+        for side, value in zip(self.sides, self.values, strict=True):
+            tops, bottoms = (product([pair[k].node for pair in side]) for k in (0, 1))
+            lines.append(style.valued(value, *[tops / bottoms] * (len(side) <= SHOWN)))
+        if self.is_square:
+            words = "A joint has one odds ratio for these cells, but the conditionals give two:"
+            return [Paragraph(words), Equations(*lines)]
+        stops = [f"({space.describe(move.start)})" for move in self.moves]
+        route = ", ".join(stops[:SHOWN]) + ", ..." * (len(stops) > SHOWN)
+        words = f"Round the loop of cells {route} and back, a joint would make these two equal:"
+        return [Paragraph(words), Equations(*lines)]
+
+
+@dataclass(frozen=True, repr=False)
+class OneSidedZero(Witness):
+    """A state that one conditional forbids and another allows."""
+
+    forbidding: Entry
+    allowing: Entry
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return self.forbidding.value, self.allowing.value
+
+    def blocks(self) -> Sequence[Block]:
+        style = self.allowing.specification.style
+        lines = (
+            style.valued(entry.value, entry.node) for entry in (self.forbidding, self.allowing)
+        )
+        condition = Conditioned(self.allowing.node.given)
+        end: list[Inline] = (
+            [" So ", condition, " must have probability 0."] if condition.event else []
+        )
+        return [
+            Paragraph("One conditional rules out a cell that another allows.", *end),
+            Equations(*lines),
+        ]
+
+
+@dataclass(frozen=True, repr=False)
+class Obstacles(Witness):
+    """One reason for each part of the states, where the conditionals link no part to another."""
+
+    reasons: Sequence[Witness]
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return self.reasons[0].values
+
+    def blocks(self) -> Sequence[Block]:
+        first = " The first three reasons follow." * (len(self.reasons) > 3)
+        intro = Paragraph(
+            f"The cells fall into {len(self.reasons):,} groups, and each is ruled out.{first}"
+        )
+        return [
+            intro,
+            *(
+                block
+                for k in range(min(3, len(self.reasons)))
+                for block in self.reasons[k].blocks()
+            ),
+        ]
+
+
+@dataclass(frozen=True, repr=False)
+class EmptyRow(Witness):
+    """A stated row whose `condition` has probability zero in every joint."""
+
+    row: Probability
+    cause: Witness | None = None
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return self.cause.values if self.cause else ()
+
+    def blocks(self) -> Sequence[Block]:
+        condition = Conditioned(self.row.given)
+        words = Paragraph(
+            "Every joint gives ", condition, " probability 0, so none has the row ", self.row, "."
+        )
+        return [words, *(self.cause.blocks() if self.cause else ())]
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A log-linear term, and its coefficient in each regression that must have it."""
+
+    term: Term
+    coefficients: dict[int, Expr]
+
+
+@dataclass(frozen=True, repr=False)
+class Clashes(Witness):
+    """Every term on which regressions disagree. The `values` are the first one's odds ratios."""
+
+    specification: Specification
+    clashes: tuple[Clash, ...]
+
+    @property
+    def values(self) -> tuple[Expr, ...]:
+        return tuple(exponential(centre(c)) for c in self.clashes[0].coefficients.values())
+
+    def blocks(self) -> Sequence[Block]:
+        stated, style = self.specification, self.specification.style
+        if [[len(stated.space[name]) for name, _ in c.term] for c in self.clashes] == [[2, 2]]:
+            names = [
+                Name(name) for name in sorted(dict(self.clashes[0].term), key=stated.space.axis)
+            ]
+            sources = (stated.conditionals[k].target[0] for k in self.clashes[0].coefficients)
+            lines = (
+                style.valued(value, Text(f"from the model for {source}, OR"))
+                for source, value in zip(sources, self.values, strict=True)
+            )
+            words = Paragraph(
+                "A joint has one odds ratio for ", *listing([*names]), ", but the models differ:"
+            )
+            return [words, Equations(*lines)]
+        rows = tuple(
+            (
+                term_node(clash.term, stated) if not k else "",
+                Name(stated.conditionals[c].target[0]),
+                style.node(centre(value)),
+            )
+            for clash in self.clashes
+            for k, (c, value) in enumerate(clash.coefficients.items())
+        )
+        words = Paragraph(
+            "A joint gives a term one coefficient in the models of all the variables in it, and an "
+            "absent term counts as 0. These terms clash:"
+        )
+        return [words, Grid(("term", "model for", "coefficient"), rows, labels=2)]
+
+
+def term_node(term: Term, stated: Specification) -> Node:
+    """A log-linear term as a product of indicators."""
+    factors = sorted(term, key=lambda factor: stated.space.axis(factor[0]))
+    return product([stated.style.node(stated.space[name].indicator(k)) for name, k in factors])

@@ -1,0 +1,130 @@
+"""The facade that puts both questions to a set of conditionals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sympy import Symbol
+from sympy.logic.boolalg import Boolean
+
+from symcompat.chains.scan import Scan, as_mix, as_order
+from symcompat.compatibility.routes import common_joint
+from symcompat.compatibility.verdict import Verdict
+from symcompat.display.blocks import Block
+from symcompat.probability.conditional import Conditional
+from symcompat.probability.distribution import Distribution
+from symcompat.probability.drafts import specify
+from symcompat.probability.result import Result, Substitution
+from symcompat.probability.specification import Specification
+from symcompat.probability.statements import read
+from symcompat.probability.variables import Level
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Model(Result):
+    """Conditional distributions of some variables.
+
+    `levels` maps names to lists of levels, and fixes the order of the variables. `given` names
+    covariates, and `assume` restricts parameters, with text or SymPy relations.
+
+    >>> import symcompat as sc
+    >>> x = sc.table("X", "Y", [[0.8, 0.2], [0.2, 0.8]])
+    >>> y = sc.table("Y", "X", [[0.8, 0.2], [0.5, 0.5]])
+    >>> pair = sc.Model([x, y])
+    >>> pair.check().status, pair.stationary().weights
+    ('incompatible', (20, 5, 8, 8))
+    """
+
+    specification: Specification
+
+    def __init__(
+        self,
+        conditionals: Iterable[Conditional] | Specification,
+        levels: Mapping[Any, Any] | None = None,
+        *,
+        given: Any = None,
+        assume: Any = (),
+    ) -> None:
+        if not isinstance(conditionals, Specification):
+            conditionals = specify(conditionals, levels, given, assume)
+        object.__setattr__(self, "specification", conditionals)
+
+    @property
+    def conditionals(self) -> tuple[Conditional, ...]:
+        """The conditionals, in the order of the default scan."""
+        return self.specification.conditionals
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of the variables, in the order of a distribution's cells."""
+        return self.specification.space.names
+
+    @property
+    def levels(self) -> dict[str, tuple[Level, ...]]:
+        """The levels of each variable."""
+        return self.specification.space.levels
+
+    @property
+    def domain(self) -> Boolean:
+        """The values of the parameters for which symbolic results hold."""
+        return self.specification.domain
+
+    def check(self) -> Verdict:
+        """Whether one joint distribution has all the conditionals."""
+        return self._verdict
+
+    def scan(self, order: Any = None) -> Scan:
+        """The chain that updates variables in a fixed order, by default that of the conditionals.
+
+        An order is a list of variables, which may repeat. A block is a tuple of its variables.
+        """
+        return Scan(self.specification, as_order(order, self.specification), common_joint)
+
+    def random_scan(self, weights: Any = None) -> Scan:
+        """The chain whose sweep is one update, chosen with chances in proportion to `weights`.
+
+        These are equal by default, or else a list in the order of the conditionals, or a mapping.
+        """
+        order, mix = as_mix(weights, self.specification)
+        return Scan(self.specification, order, common_joint, "random", mix)
+
+    def shuffled_scan(self) -> Scan:
+        """The chain that makes every update once a sweep, in a fresh random order each time."""
+        return Scan(
+            self.specification, as_order(None, self.specification), common_joint, "shuffled"
+        )
+
+    def stationary(self, order: Any = None) -> Distribution:
+        """The stationary law of `scan(order)`."""
+        return self.scan(order).stationary()
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return Verdict(self.specification)
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return self.specification.free_symbols
+
+    def substituted(self, substitution: Substitution) -> Model:
+        return Model(self.specification.substituted(substitution))
+
+    def blocks(self) -> Sequence[Block]:
+        return self.specification.blocks()
+
+
+def model(text: str, *, rounded: bool = False) -> Model:
+    """A model from the notation, one statement a line.
+
+    With `rounded`, each decimal stands for any number within half of its last digit.
+
+    >>> model('''
+    ...     P(X=1 | Y) = 0.2 + 0.6 Y
+    ...     P(Y=1 | X) = 0.2 + 0.3 X
+    ... ''').stationary().prob("Y=1")
+    13/41
+    """
+    return Model(read(text, rounded))

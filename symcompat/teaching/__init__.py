@@ -1,0 +1,1 @@
+"""Handouts, marked calculations and exercises."""
