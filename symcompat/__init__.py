@@ -8,6 +8,9 @@ Does one joint distribution have these conditionals, and where does a scan of th
 ('incompatible', (20/41, 5/41, 8/41, 8/41))
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from symcompat.chains.chain import Chain
 from symcompat.chains.matrix import chain
 from symcompat.compatibility.verdict import Verdict
@@ -17,8 +20,25 @@ from symcompat.model import Model, model
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.distribution import Distribution, joint
 from symcompat.probability.drafts import conditional, logit, table
-from symcompat.readers.files import load
-from symcompat.teaching.report import report
+
+if TYPE_CHECKING:
+    from symcompat.checker import recheck
+    from symcompat.readers.files import load
+    from symcompat.readers.fits import from_fits
+    from symcompat.readers.frames import from_data, from_table
+    from symcompat.teaching.report import report
+    from symcompat.teaching.verify import verify
+
+# These are imported on first use, so that a command starts quickly.
+_LAZY = {
+    "from_data": "readers.frames",
+    "from_fits": "readers.fits",
+    "from_table": "readers.frames",
+    "load": "readers.files",
+    "recheck": "checker",
+    "report": "teaching.report",
+    "verify": "teaching.verify",
+}
 
 __all__ = [
     "Chain",
@@ -33,11 +53,26 @@ __all__ = [
     "Verdict",
     "chain",
     "conditional",
+    "from_data",
+    "from_fits",
+    "from_table",
     "joint",
     "limits",
     "load",
     "logit",
     "model",
+    "recheck",
     "report",
     "table",
+    "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'symcompat' has no attribute {name!r}")
+    return getattr(import_module(f"symcompat.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
@@ -21,6 +21,11 @@ from symcompat.probability.result import Result, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.statements import read
 from symcompat.probability.variables import Level
+
+if TYPE_CHECKING:
+    from symcompat.chains.orders import Comparison
+    from symcompat.compatibility.gaps import Gaps
+    from symcompat.compatibility.nearest import Nearest
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -75,6 +80,36 @@ class Model(Result):
     def check(self) -> Verdict:
         """Whether one joint distribution has all the conditionals."""
         return self._verdict
+
+    def nearest(self) -> Nearest:
+        """The joint that comes closest to all the stated entries, and by how much it misses."""
+        from symcompat.compatibility.nearest import nearest
+
+        return nearest(self.specification)
+
+    def gaps(self) -> Gaps:
+        """For regressions: how far apart the coefficients of each term are."""
+        from symcompat.compatibility.gaps import gaps
+
+        return gaps(self.specification)
+
+    def repaired(self) -> Model:
+        """For regressions: the compatible model in which each term is the mean of its mates."""
+        from symcompat.compatibility.gaps import repaired
+
+        return Model(repaired(self.specification))
+
+    def to_json(self) -> str:
+        """The model as JSON, which `sc.load` reads back exactly."""
+        from symcompat.probability.stored import to_json
+
+        return to_json(self.specification)
+
+    def compare_orders(self, orders: Any = None) -> Comparison:
+        """The stationary laws of all update orders, or of the listed ones, side by side."""
+        from symcompat.chains.orders import compare
+
+        return compare(self.scan(), orders)
 
     def scan(self, order: Any = None) -> Scan:
         """The chain that updates variables in a fixed order, by default that of the conditionals.

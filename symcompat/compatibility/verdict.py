@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 import sympy
-from sympy import S, Symbol
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.finding import Finding, Status
@@ -94,6 +94,18 @@ class Verdict(Result):
                 "Several joints have these conditionals. See .joints for the extreme ones."
             )
         return self._law(self.finding.joints()[0], attrgetter("joint"))
+
+    def certificate(self) -> dict[str, Any]:
+        """JSON data with the model and a proof of the status, which `sc.recheck` checks."""
+        from symcompat.compatibility.certificate import certificate
+
+        return certificate(self)
+
+    def solve(self, parameter: Any) -> list[Expr]:
+        """The values of a parameter that make the conditionals compatible."""
+        from symcompat.compatibility.solving import solve
+
+        return solve(self, parameter)
 
     def _law(self, masses: Masses, derive: Any) -> Distribution:
         stated = self.specification

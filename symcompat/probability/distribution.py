@@ -297,6 +297,29 @@ class Distribution(Result):
     def blocks(self) -> Sequence[Block]:
         return tabulation.blocks(self)
 
+    def to_pandas(self, wide: bool = False) -> Any:
+        """The cells as a pandas series or, if `wide`, a frame with the last variable across."""
+        from symcompat.probability.export import to_pandas
+
+        return to_pandas(self, wide)
+
+    def to_matrix(self) -> sympy.ImmutableMatrix:
+        """The cells as a SymPy matrix, with a column for each level of the last variable."""
+        return sympy.ImmutableMatrix(self.cells).reshape(
+            self.space.size // self.space.shape[-1], self.space.shape[-1]
+        )
+
+    def to_csv(self, path: Any = None) -> str:
+        """One line per cell, safe to open in a spreadsheet. It is also written to any `path`."""
+        from symcompat.probability.export import to_csv
+
+        return to_csv(self, path)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        from symcompat.probability.export import to_array
+
+        return to_array(self, dtype)
+
     def exact(self) -> Document:
         """Every cell written out in full, however long that is."""
         return Document(tuple(tabulation.in_full(self)))
