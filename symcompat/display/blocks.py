@@ -27,12 +27,17 @@ class Paragraph:
 
 @dataclass(frozen=True, init=False)
 class Equations:
-    """Formulas on lines of their own, aligned at their first relation."""
+    """Formulas on lines of their own, aligned at their first relation.
+
+    Very long numbers, sums and lists of lines are shortened, unless they are wanted `whole`.
+    """
 
     lines: tuple[Node, ...]
+    whole: bool
 
-    def __init__(self, *lines: Node) -> None:
+    def __init__(self, *lines: Node, whole: bool = False) -> None:
         object.__setattr__(self, "lines", lines)
+        object.__setattr__(self, "whole", whole)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,15 @@ class Grid:
     margins: bool = False
 
 
-Block: TypeAlias = Heading | Paragraph | Equations | Grid
+@dataclass(frozen=True)
+class Numbered:
+    """A numbered list, such as the problems of a sheet. Each item is some blocks."""
+
+    items: tuple[tuple[Block, ...], ...]
+    start: int = 1
+
+
+Block: TypeAlias = Heading | Paragraph | Equations | Grid | Numbered
 
 
 def listing(items: list[Inline], conjunction: str = "and") -> list[Inline]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symcompat.display.blocks import Block
+from symcompat.display.html import as_html
 from symcompat.display.latex import as_latex, as_latex_document, as_math
 from symcompat.display.markdown import as_markdown
 from symcompat.display.text import as_text
@@ -21,7 +22,7 @@ class Displayed(ABC):
         """The headings, paragraphs, equations and tables to show."""
 
     def latex(self, document: bool = False) -> str:
-        r"""LaTeX to paste into a document that loads `amsmath`, or a whole `document`.
+        r"""LaTeX for a document that loads `amsmath` and `longtable`, or a whole `document`.
 
         >>> import symcompat as sc
         >>> print(sc.model("P(X=1) = 1/3").latex())
@@ -34,6 +35,15 @@ class Displayed(ABC):
     def markdown(self) -> str:
         """Markdown, with formulas between dollar signs."""
         return as_markdown(self.blocks())
+
+    def html(self) -> str:
+        """A whole page, which needs no network and runs no scripts.
+
+        >>> import symcompat as sc
+        >>> "<mfrac>" in sc.model("P(X=1) = 1/3").html()
+        True
+        """
+        return as_html(self.blocks())
 
     def __repr__(self) -> str:
         return as_text(self.blocks())

@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from symcompat.display.blocks import Block, Equations, Grid, Heading, Inline, Paragraph
-from symcompat.display.inline import LatexWriter, escaped, latex_math
-from symcompat.notation.syntax import Node, Relation, Text
+from symcompat.display.blocks import Block, Equations, Grid, Heading, Numbered, Paragraph
+from symcompat.display.escapes import latex_prose, prose
+from symcompat.display.inline import LatexWriter
+from symcompat.display.layout import Line, Panel, aligned, panels
+from symcompat.display.nodes import Phrase
+from symcompat.display.pieces import Row, broken, is_tall
+from symcompat.display.typeset import ROOM
+from symcompat.notation.syntax import Node, Text
 
 PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
 \usepackage{amsmath}
-\usepackage[margin=2.5cm]{geometry}
+\usepackage{longtable}
+\usepackage[hmargin=3.2cm, vmargin=2.5cm]{geometry}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{0.6em}
+\setlength{\parskip}{0.5em}
+\setlength{\emergencystretch}{12em}
 """
+WRITER = LatexWriter(ROOM, abridged=True)
+LIST_INDENT = 2.5
+KEPT_LINES = 12  # the most that are kept on one page
+ALIGNED_LINES = 200  # amsmath holds a whole alignment in memory, and reads it twice
 
 
-def as_latex(blocks: Iterable[Block]) -> str:
-    """A fragment for the body of a document that loads `amsmath`."""
-    return "\n\n".join(map(_block, blocks))
+def as_latex(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
+    """A fragment for the body of a document that loads `amsmath` and `longtable`."""
+    text = ""
+    for block in blocks:
+        for part in _parts(block, writer):
+            # A blank line before a display would set an empty line above it.
+            is_display = part.startswith((r"\[", r"\begin{align*}"))
+            text += ("\n" if is_display else "\n\n") + part
+    return text.lstrip("\n")
 
 
 def as_latex_document(blocks: Iterable[Block]) -> str:
@@ -28,59 +46,126 @@ def as_latex_document(blocks: Iterable[Block]) -> str:
     return f"{PREAMBLE}\\begin{{document}}\n\n{as_latex(blocks)}\n\n\\end{{document}}"
 
 
-def as_math(blocks: Iterable[Block]) -> str:
+def as_math(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
     """One formula, for math mode."""
-    lines = " \\\\\n".join(map(display_math, blocks))
+    lines = " \\\\[0.6em]\n".join(part for block in blocks for part in displays(block, writer))
     return f"\\begin{{gathered}}\n{lines}\n\\end{{gathered}}"
 
 
-def display_math(block: Block) -> str:
-    """One block, for math mode."""
+def displays(block: Block, writer: LatexWriter) -> list[str]:
+    """One block as formulas for math mode, to be set one below another."""
     match block:
         case Heading(text):
-            return rf"\textbf{{{escaped(text)}}}"
+            lines = broken(writer.row(Text(prose(text))), writer.room * 0.85)
+            return [writer.line(line).replace(r"\text{", r"\textbf{") for line in lines]
         case Paragraph(parts):
-            return " ".join(map(_cell, parts))
-        case Equations((line,)):
-            return latex_math(line)
-        case Equations(lines):
-            body = " \\\\\n".join(map(_aligned, lines))
-            return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+            phrase = Phrase(tuple(Text(prose(p)) if isinstance(p, str) else p for p in parts))
+            rows = broken(writer.row(phrase), writer.room)
+            return [writer.array([[writer.line(row)] for row in rows], "l")]
+        case Equations():
+            lines_ = aligned(block, writer, 1)
+            return [_aligned(lines_, writer)] if lines_ else []
         case Grid():
-            return _array(block)
+            return [_array(panel, writer) for panel in panels(block, writer, 1.1)]
+        case Numbered():
+            return [
+                part
+                for number, item in enumerate(block.items, block.start)
+                for inner in (Heading(f"{number}."), *item)
+                for part in displays(inner, writer)
+            ]
 
 
-def _block(block: Block) -> str:
+def in_line(node: Node, writer: LatexWriter) -> list[str]:
+    """A formula in a sentence, in parts between which a line may end."""
+    rows = broken(writer.row(node), writer.room / 2)
+    return [("{}" * (k > 0) + writer.line(row)).strip() for k, row in enumerate(rows)]
+
+
+def _parts(block: Block, writer: LatexWriter) -> Iterator[str]:
     match block:
         case Heading(text, level):
-            return rf"\{'sub' * (level - 1)}section*{{{escaped(text)}}}"
+            yield rf"\{'sub' * (min(level, 3) - 1)}section*{{{latex_prose(text)}}}"
         case Paragraph(parts):
-            return "".join(
-                escaped(p) if isinstance(p, str) else f"${latex_math(p)}$" for p in parts
+            yield "".join(
+                latex_prose(part)
+                if isinstance(part, str)
+                else "\\allowbreak\n".join(f"${p}$" for p in in_line(part, writer) if p)
+                for part in parts
             )
-    return f"\\[\n{display_math(block)}\n\\]"
+        case Equations():
+            lines = aligned(block, writer, 1)
+            if 0 < len(lines) <= KEPT_LINES:
+                yield f"\\[\n{_aligned(lines, writer)}\n\\]"
+                return
+            for k in range(0, len(lines), ALIGNED_LINES):
+                body = _alignment(lines[k : k + ALIGNED_LINES], writer, r" \displaybreak[0]")
+                yield f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
+        case Grid():
+            for panel in panels(block, writer, 1.2):
+                if sum(len(panel.lines(k)) for k in range(len(panel.rows))) <= KEPT_LINES:
+                    yield f"\\[\n{_array(panel, writer)}\n\\]"
+                else:
+                    yield _longtable(panel, writer)
+        case Numbered(items, start) if items:
+            narrow = replace(writer, room=writer.room - LIST_INDENT)
+            body = "\n\n".join(
+                rf"\item[{number}.] {as_latex(item, narrow)}"
+                for number, item in enumerate(items, start)
+            )
+            yield f"\\begin{{enumerate}}\n{body}\n\\end{{enumerate}}"
 
 
-def _aligned(line: Node) -> str:
-    if not isinstance(line, Relation) or line.operators[0] in ("and", "or"):
-        return "&" + latex_math(line)
-    rest = (
-        Relation(line.operands[1:], line.operators[1:]) if line.operators[1:] else line.operands[1]
+def _aligned(lines: list[Line], writer: LatexWriter) -> str:
+    if len(lines) == 1:
+        return writer.line(lines[0].left + lines[0].right)
+    # Without the braces, amsmath would take a leading [ for an option.
+    return f"\\begin{{aligned}}{{}}\n{_alignment(lines, writer)}\n\\end{{aligned}}"
+
+
+def _alignment(lines: list[Line], writer: LatexWriter, before_newline: str = "") -> str:
+    text = ""
+    for k, (left, right, indented) in enumerate(lines):
+        start = writer.line(left)
+        text += "{}" * start.startswith("[") + start + " &" + r"\quad {}" * indented
+        text += writer.line(right).strip()
+        if k < len(lines) - 1:
+            is_spaced = is_tall(left + right) and is_tall(lines[k + 1].left + lines[k + 1].right)
+            text += before_newline + r" \\" + "[0.3em]" * is_spaced + "\n"
+    return text
+
+
+def _columns(panel: Panel) -> str:
+    return "".join(
+        "|" * (k in panel.rules) + ("l" if flush else "c") for k, flush in enumerate(panel.flush)
     )
-    operator = LatexWriter().operator(line.operators[0])
-    return f"{{{latex_math(line.operands[0])}}} &{operator}{latex_math(rest)}"
 
 
-def _cell(cell: Inline) -> str:
-    return latex_math(Text(cell) if isinstance(cell, str) else cell) if cell else ""
+def _rows(panel: Panel, writer: LatexWriter, template: str) -> list[str]:
+    def cell(row: Row, is_continued: bool) -> str:
+        markup = writer.line(row).strip()
+        return r"\displaystyle " * is_tall(row) + "{}" * (is_continued and bool(markup)) + markup
+
+    rows = []
+    for k in range(len(panel.rows)):
+        lines = [r"\hline"] * panel.is_ruled(k)
+        for depth, parts in enumerate(panel.lines(k)):
+            # An invisible rule keeps fractions clear of each other and of the ruled lines.
+            size = "[-1em]{0pt}{2.7em}" if any(map(is_tall, parts)) else "[-0.4em]{0pt}{1.5em}"
+            first, *rest = (cell(part, depth > 0) for part in parts)
+            cells = (template % markup for markup in (rf"\rule{size} {first}", *rest))
+            lines.append(" & ".join(c if c != "$$" else "" for c in cells))
+        rows.append(" \\\\\n".join(lines).replace(r"\hline \\", r"\hline"))
+    return rows
 
 
-def _array(grid: Grid) -> str:
-    values = len(grid.header) - grid.labels
-    columns = (
-        "l" * grid.labels + "|" + ("c" * (values - 1) + "|c" if grid.margins else "c" * values)
-    )
-    rows = ["{}" + " & ".join(map(_cell, row)) + r" \\[0.4em]" for row in (grid.header, *grid.rows)]
-    for place in (-1, 1) if grid.margins else (1,):
-        rows.insert(place, r"\hline")
-    return "\n".join([rf"\begin{{array}}{{{columns}}}", *rows, r"\end{array}"])
+def _array(panel: Panel, writer: LatexWriter) -> str:
+    body = " \\\\\n".join(_rows(panel, writer, "%s"))
+    return f"\\begin{{array}}{{{_columns(panel)}}}\n{body}\n\\end{{array}}"
+
+
+def _longtable(panel: Panel, writer: LatexWriter) -> str:
+    header, *rows = _rows(panel, writer, "$%s$")
+    body = " \\\\\n".join(rows).removeprefix("\\hline\n")
+    start = f"\\begin{{longtable}}{{{_columns(panel)}}}"
+    return f"{start}\n{header} \\\\\n\\hline\n\\endhead\n{body}\n\\end{{longtable}}"

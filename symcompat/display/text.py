@@ -5,15 +5,20 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable
 
-from symcompat.display.blocks import Block, Equations, Grid, Heading, Inline, Paragraph
+from symcompat.display.blocks import Block, Equations, Grid, Heading, Inline, Numbered, Paragraph
+from symcompat.display.escapes import columns, prose
 from symcompat.display.inline import plain_text
+from symcompat.display.layout import Panel, aligned, panels
+from symcompat.display.pieces import broken
+from symcompat.display.plain import PlainWriter
 
 WIDTH = 88
+INDENT = "    "
 
 
-def as_text(blocks: Iterable[Block]) -> str:
+def as_text(blocks: Iterable[Block], room: int = WIDTH) -> str:
     """The blocks, with a blank line between them."""
-    return "\n\n".join(map(_block, blocks))
+    return "\n\n".join(filter(None, (_block(block, room) for block in blocks)))
 
 
 def inline_text(part: Inline) -> str:
@@ -21,36 +26,70 @@ def inline_text(part: Inline) -> str:
     return part if isinstance(part, str) else plain_text(part)
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, room: int) -> str:
+    writer = PlainWriter(room - len(INDENT), abridged=True)
     match block:
         case Heading(text, level):
-            return f"{text}\n{('=' if level == 1 else '-') * len(text)}"
-        case Paragraph(parts):
-            # A formula is not broken across lines.
-            words = "".join(
-                p if isinstance(p, str) else plain_text(p).replace(" ", "\0") for p in parts
+            return (
+                f"{prose(text)}\n{('=' if level == 1 else '-') * min(columns(prose(text)), room)}"
             )
-            filled = textwrap.fill(words, WIDTH, break_long_words=False, break_on_hyphens=False)
+        case Paragraph(parts):
+            # A formula is only broken if it is longer than a line.
+            words = "".join(
+                prose(part)
+                if isinstance(part, str)
+                else " ".join(
+                    writer.line(row).strip().replace(" ", "\0")
+                    for row in broken(writer.row(part), writer.room)
+                )
+                for part in parts
+            )
+            filled = textwrap.fill(words, room, break_long_words=False, break_on_hyphens=False)
             return filled.replace("\0", " ")
-        case Equations(lines):
-            return "\n".join(f"    {plain_text(line)}" for line in lines)
+        case Equations():
+            return "\n".join(INDENT + line.rstrip() for line in _equations(block, writer))
         case Grid():
-            return _grid(block)
+            return "\n\n".join(_panel(panel, writer) for panel in panels(block, writer, 3))
+        case Numbered():
+            return "\n\n".join(
+                label
+                + textwrap.indent(as_text(item, room - len(label)), " " * len(label))[len(label) :]
+                for number, item in enumerate(block.items, block.start)
+                for label in [f"{number}. "]
+            )
 
 
-def _grid(grid: Grid) -> str:
-    rows = [[inline_text(cell) for cell in row] for row in (grid.header, *grid.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rules = {grid.labels, len(widths) - 1} if grid.margins else {grid.labels}
+def _equations(block: Equations, writer: PlainWriter) -> Iterable[str]:
+    margin = 0
+    for line in aligned(block, writer, len(INDENT)):
+        left, right = writer.line(line.left), writer.line(line.right)
+        if line.indented:
+            yield " " * margin + INDENT[1:] + right.lstrip()
+        elif left or not right.startswith(" "):
+            margin = columns(left)
+            yield left + right
+        else:
+            yield " " * margin + right
 
-    def line(cells: list[str], fill: str, rule: str) -> str:
+
+def _panel(panel: Panel, writer: PlainWriter) -> str:
+    rows = [
+        [[writer.line(part).strip() for part in line] for line in panel.lines(k)]
+        for k in range(len(panel.rows))
+    ]
+    widths = [max(map(columns, cells)) for cells in zip(*(x for r in rows for x in r), strict=True)]
+
+    def ruled(cells: list[str], fill: str, rule: str) -> str:
         parts = (
-            (fill + rule + fill if k in rules else fill * 2) * (k > 0) + cell.ljust(width, fill)
-            for k, (cell, width) in enumerate(zip(cells, widths, strict=True))
+            (fill + rule + fill if k in panel.rules else fill * 2) * (k > 0)
+            + cell
+            + fill * (size - columns(cell))
+            for k, (cell, size) in enumerate(zip(cells, widths, strict=True))
         )
-        return "    " + "".join(parts).rstrip()
+        return (INDENT + "".join(parts)).rstrip()
 
-    lines = [line(row, " ", "|") for row in rows]
-    for place in (-1, 1) if grid.margins else (1,):
-        lines.insert(place, line([""] * len(widths), "-", "+"))
+    lines = []
+    for k, row in enumerate(rows):
+        lines += [ruled([""] * len(widths), "-", "+")] * panel.is_ruled(k)
+        lines += [ruled(cells, " ", "|") for cells in row]
     return "\n".join(lines)

@@ -1,0 +1,236 @@
+"""Formulas in two dimensions, as LaTeX and MathML both set them."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+
+from symcompat.display.escapes import visible
+from symcompat.display.nodes import Iterated
+from symcompat.display.pieces import Piece, Rank, Row, is_tall, joint, nested, width
+from symcompat.display.writer import SUMS, E, Writer
+from symcompat.notation.characters import GREEK, spelled
+from symcompat.notation.syntax import (
+    Bracket,
+    Call,
+    Group,
+    Name,
+    Node,
+    Number,
+    Power,
+    Probability,
+    Quotient,
+    ungrouped,
+)
+
+ROOM = 34
+"""Ems in a line. A standard LaTeX article has 34.5."""
+WIDEST_EXPONENT = 13
+MOST_MATRIX_ROWS = 16
+SCRIPT = 0.8  # the width of an exponent, as a share of its full width
+
+LETTERS = {**GREEK, "oo": "∞", "...": "…"}
+_FUNCTION_LETTERS = {"P": "P", "Phi": "Phi", "gamma": "Gamma"}
+_LETTER = re.compile(
+    rf"([A-Za-z]|{'|'.join(map(re.escape, LETTERS))})(?:_?([0-9]{{1,9}}))?('{{,4}})"
+)
+_EMS = {
+    **dict.fromkeys("0123456789/", 0.5),
+    **dict.fromkeys('abcdeghknopqsuvxyz$*?_{}\\^`"', 0.56),
+    **dict.fromkeys("fijlrt()[]", 0.4),
+    **dict.fromkeys(" .,:;!'-|", 0.34),
+    **dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZw+=<>#&~", 0.8),
+}
+
+
+def ems(text: str) -> float:
+    """About how wide `text` is in Computer Modern, erring on the wide side."""
+    return sum(_EMS.get(char, 1.05) for char in text)
+
+
+@dataclass(frozen=True)
+class Typesetter(Writer):
+    """Stacks fractions and raises powers where they fit in a line. Widths are ems."""
+
+    flat: bool = False
+    """Whether fractions take a slash, as they do in an exponent."""
+
+    def fits(self, size: float) -> bool:
+        """Whether something that cannot be broken leaves space for a few signs around it."""
+        return size <= self.room - 7
+
+    def stacked(self, shape: str, size: float, *parts: Row, tall: bool = True) -> Row:
+        return [Piece(self.shape(shape, *map(self.line, parts)), size, tall)]
+
+    def readable(self, text: str) -> str:
+        return visible(text)
+
+    def number(self, text: str) -> Row:
+        mantissa, _, exponent = text.lower().rstrip("%").partition("e")
+        row = super().number(mantissa)
+        if exponent:
+            size = Number(exponent.lstrip("+-0") or "0")
+            power = self.sign("-") * exponent.startswith("-") + self.row(size)
+            row += self.operator("*") + self.attached("power", self.digits("10"), power)
+        return row + self.word("%") * text.endswith("%")
+
+    def is_compound(self, node: Node) -> bool:
+        return super().is_compound(node) or (isinstance(node, Number) and "e" in node.text.lower())
+
+    def name(self, text: str) -> Row:
+        if not (match := _LETTER.fullmatch(spelled(text))):
+            return self.text(text)
+        stem, index, primes = match.groups()
+        row = [Piece(self.letter(stem), 1.2 if stem == "..." else ems(LETTERS.get(stem, stem)))]
+        if index:
+            row = self.attached("index", row, self.digits(index))
+        if stem[0].isupper():
+            row = [row[0]._replace(width=row[0].width + 0.1)]
+        return self.attached("power", row, self.sign("′") * len(primes)) if primes else row
+
+    def function(self, name: str) -> Row:
+        if name in _FUNCTION_LETTERS:
+            return self.name(_FUNCTION_LETTERS[name])
+        name = "B" if name == "beta" else self.readable(name)
+        return [Piece(self.upright(name), ems(name) + 0.2)]
+
+    def gap(self, before: Node, after: Node) -> Row:
+        is_probability = before == Name("P") and isinstance(after, Group)
+        if isinstance(after, Number | Quotient) or is_probability or Name("...") in (before, after):
+            return self.infix("*")
+        while isinstance(before, Power):
+            before = before.base
+        is_spaced = any(map(_is_word, (before, after))) or isinstance(before, Probability)
+        is_short = isinstance(before, Number) and not isinstance(after, Group | Probability)
+        return joint(Rank.FACTOR) * (not is_short) + self.sign(" ") * is_spaced
+
+    def fenced(self, inner: Row, brackets: str = "()") -> Row:
+        if not is_tall(inner):
+            return super().fenced(inner, brackets)
+        if width(inner) < self.room / 3:
+            return [Piece(self.stretched(self.line(inner), brackets), width(inner) + 1.9, True)]
+        left, right = (Piece(self.large(mark), 0.8, True) for mark in brackets)
+        return [left, *nested(inner), right]
+
+    def is_slashed(self, row: Row) -> bool:
+        return self.flat or len(row) > 2
+
+    def quotient(self, node: Quotient, top: Row, bottom: Row) -> Row:
+        size = max(width(top), width(bottom)) + 0.3
+        if self.flat or not self.fits(size):
+            return super().quotient(node, top, bottom)
+        return self.stacked("fraction", size, top, bottom)
+
+    def script(self, node: Node) -> Row:
+        return replace(self, flat=True).row(ungrouped(node))
+
+    def attached(self, shape: str, base: Row, script: Row) -> Row:
+        """`base` with an exponent or an index on its last piece."""
+        size = base[-1].width + width(script) * (1 if self.flat else SCRIPT)
+        return base[:-1] + self.stacked(shape, size, base[-1:], script, tall=base[-1].tall)
+
+    def power(self, node: Power) -> Row:
+        if node == Power(E, Number("1")):
+            return self.row(E)
+        exponent = self.script(node.exponent)
+        size = width(exponent) * SCRIPT
+        if node.base == E and (size > WIDEST_EXPONENT or not self.fits(size)):
+            return self.function("exp") + self.fenced(exponent)
+        base = self.base(node.base)
+        if not self.fits(size + base[-1].width):
+            return base + self.word("^") + self.fenced(exponent)
+        return self.attached("power", base, exponent)
+
+    def subscript(self, base: Row, index: Node) -> Row:
+        row = self.script(index)
+        if not self.fits(width(row)):
+            return base + self.fenced(row, "[]")
+        return self.attached("index", base, row)
+
+    def call(self, function: str, arguments: tuple[Node, ...]) -> Row:
+        if function == "abs":
+            return self.fenced(self.listed(arguments), "||")
+        if (function, len(arguments)) not in (("sqrt", 1), ("choose", 2)):
+            return super().call(function, arguments)
+        parts = list(map(self.row, arguments))
+        if self.fits(size := max(map(width, parts)) + (1.1 if function == "sqrt" else 1.6)):
+            return self.stacked(function, size, *parts, tall=len(parts) > 1 or is_tall(parts[0]))
+        inside = parts[0] if len(parts) == 1 else parts[0] + self.sign(",") + parts[1]
+        return self.function(function) + self.fenced(inside)
+
+    def iterated(self, node: Iterated) -> Row:
+        variable = self.row(node.variable)
+        low, high = map(self.script, node.limits) if node.limits else ([], [])
+        if node.operator == "integral":
+            after = self.sign(" ") + self.name("d") + variable
+        else:
+            low, after = variable + self.operator("=") * bool(low) + low, []
+        size = max(width(low), width(high)) * SCRIPT + 1.7
+        if not self.fits(size):
+            return super().iterated(node)
+        body = self.unsigned(node.body, SUMS)
+        return self.stacked(node.operator, size, low, high) + joint(Rank.WORD) + body + after
+
+    def matrix(self, rows: list[list[Row]]) -> Row:
+        table = self._table(rows, "c")
+        if not self.fits(table.width + 1.9) or len(rows) > MOST_MATRIX_ROWS:
+            return super().matrix(rows)
+        return [Piece(self.stretched(table.markup, "()"), table.width + 1.9, True)]
+
+    def cases(self, rows: list[list[Row]]) -> Row:
+        table = self._table(rows, "l")
+        if not self.fits(table.width + 1.2) or len(rows) > MOST_MATRIX_ROWS:
+            return super().cases(rows)
+        return [Piece(self.stretched(table.markup, "{."), table.width + 1.2, True)]
+
+    def _table(self, rows: list[list[Row]], alignment: str) -> Piece:
+        size = sum(max(map(width, column)) + 1 for column in zip(*rows, strict=True))
+        return Piece(self.array([list(map(self.line, row)) for row in rows], alignment), size)
+
+    def digits(self, text: str) -> Row:
+        return [Piece(self.shape("digits", text), ems(text))]
+
+    def word(self, text: str) -> Row:
+        return [Piece(self.words(text), ems(text))]
+
+    def sign(self, sign: str) -> Row:
+        return [Piece(self.mark(sign), {" ": 0.17, ",": 0.45, "-": 0.78}.get(sign, 0.45))]
+
+    def operator(self, operator: str) -> Row:
+        if operator in ("and", "or"):
+            return self.sign(" ") + self.word(f" {operator} ") + self.sign(" ")
+        size = {"|": 0.85, "+": 1.23, "-": 1.23, "*": 1.23, "→": 1.6}.get(operator, 1.35)
+        return [Piece(self.between(operator), size)]
+
+    @abstractmethod
+    def shape(self, shape: str, *parts: str) -> str:
+        """A fraction, power, root or the like, from the markup of its parts."""
+
+    @abstractmethod
+    def stretched(self, inner: str, brackets: str) -> str:
+        """`inner` in brackets of its own height. A full stop is no bracket."""
+
+    @abstractmethod
+    def large(self, bracket: str) -> str:
+        """A bracket as high as a fraction, whose mate may be on another line."""
+
+    @abstractmethod
+    def array(self, rows: list[list[str]], alignment: str) -> str: ...
+    @abstractmethod
+    def letter(self, name: str) -> str: ...
+    @abstractmethod
+    def upright(self, name: str) -> str: ...
+    @abstractmethod
+    def words(self, text: str) -> str: ...
+    @abstractmethod
+    def mark(self, sign: str) -> str: ...
+    @abstractmethod
+    def between(self, operator: str) -> str: ...
+
+
+def _is_word(node: Node) -> bool:
+    """Whether a factor would run into its neighbour without a thin space."""
+    if isinstance(node, Name):
+        return not _LETTER.fullmatch(spelled(node.text))
+    return isinstance(node, Call | Bracket) and getattr(node, "function", "") != "sqrt"
