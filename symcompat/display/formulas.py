@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -12,13 +13,15 @@ from sympy import Add, Basic, Expr, Mul, Rational, S
 from sympy.core.symbol import Str
 from sympy.printing.str import StrPrinter
 
+from symcompat.display.constructs import construct
+from symcompat.display.nodes import Phrase
 from symcompat.errors import SymcompatError
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import Indicator, exponent_of
 from symcompat.exact.numbers import Estimate, numeral
 from symcompat.notation.syntax import (
-    Bracket,
     Call,
+    Group,
     Name,
     Negation,
     Node,
@@ -35,7 +38,7 @@ PLACES = 4  # of the decimal that is shown beside an exact value
 LONGEST_DECIMAL = 20
 LONGEST_FRACTION = 200  # bits, past which only the decimal is shown
 
-_FUNCTIONS = {"Abs": "abs", "Min": "min", "Max": "max", "binomial": "choose"}
+_PHI = sympy.Function("Phi")
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,16 @@ class Style:
     last: frozenset[str] = frozenset()
 
     def node(self, value: Any) -> Node:
-        """A number, an expression or a condition."""
-        expr = Rational(value) if isinstance(value, int) else value
+        """A number, an expression, a condition or a matrix."""
+        expr = S(value) if isinstance(value, int) else value
+        return self._node(_unsigned_logarithm(expr))
+
+    def _node(self, expr: Any) -> Node:
+        if isinstance(expr, sympy.MatrixBase):
+            return construct(expr, self.node)
         if isinstance(expr, Estimate):
-            return self.node(expr.value)
+            # An estimate was a decimal, even where nothing else is.
+            return replace(self, spellings=self.spellings or {S.Zero: "0"}).node(expr.value)
         if isinstance(expr, Str):
             return Text(expr.name)
         if expr.is_Rational:
@@ -70,24 +79,7 @@ class Style:
             return self._sum(expr)
         if expr.is_Mul or expr.is_Pow or isinstance(expr, sympy.exp):
             return self._product(expr)
-        if expr.is_Relational:
-            operator = "=" if expr.rel_op == "==" else expr.rel_op
-            return Relation((self.node(expr.lhs), self.node(expr.rhs)), (operator,))
-        if isinstance(expr, sympy.And | sympy.Or):
-            parts = tuple(map(self.node, sympy.ordered(expr.args)))
-            return Relation(parts, (type(expr).__name__.lower(),) * (len(parts) - 1))
-        if isinstance(expr, Indicator):
-            return Bracket((Relation(tuple(map(self.node, expr.args[:2])), ("=",)),))
-        if isinstance(expr, sympy.Piecewise) and [arg.expr for arg in expr.args] == [1, 0]:
-            return Bracket(tuple(map(self.node, sympy.And.make_args(expr.args[0].cond))))
-        if expr is S.Exp1:
-            return Name("e")
-        if expr is S.NegativeInfinity:
-            return Negation(Name("oo"))
-        if not expr.args:
-            return Name(str(expr)) if isinstance(expr, Expr) else Text(str(expr).lower())
-        name = type(expr).__name__
-        return Call(_FUNCTIONS.get(name, name), tuple(map(self.node, expr.args)))
+        return construct(expr, self.node)
 
     def valued(self, value: Expr, *before: Node) -> Node:
         """The chain `before = exact ≈ decimal`, without any part that would add nothing."""
@@ -97,11 +89,13 @@ class Style:
             sides.append(exact)
             operators.append("=")
         if rounded is not None and (is_long(value) or not _is_numeral(exact)):
-            operators[-1:] = ["=" if value == Rational(str(rounded)) else "≈"][: len(operators)]
+            operators[-1:] = ["=" if _is_exactly(value, rounded) else "≈"][: len(operators)]
             sides.append(decimal_node(rounded))
         else:
             operators.pop()
-        return Relation(tuple(sides), tuple(operators)) if len(sides) > 1 else sides[0]
+        if len(sides) > 1:
+            return Relation(tuple(sides), tuple(operators))
+        return sides[0] if sides[0] is exact else Phrase((Text("≈ "), sides[0]))
 
     def _number(self, number: Rational) -> Node:
         if number.q == 1:
@@ -116,23 +110,39 @@ class Style:
         return Quotient(Number(numeral(number.p)), Number(numeral(number.q)))
 
     def _sum(self, expr: Expr) -> Node:
-        terms = [self.node(term) for term in sorted(expr.args, key=self._term_order)]
-        is_constant = any(term.is_Rational for term in expr.args)
-        positive = [k for k, term in enumerate(terms) if not isinstance(term, Negation)]
-        if positive and not (is_constant and self.spellings):
+        terms = sorted(_with_normal_cdf(expr), key=self._term_order)
+        nodes = list(map(self._node, terms))
+        positive = [k for k, node in enumerate(nodes) if not isinstance(node, Negation)]
+        if positive and not self._starts_with_intercept(terms):
             terms.insert(0, terms.pop(positive[0]))
-        return Sum(tuple(terms))
+            nodes.insert(0, nodes.pop(positive[0]))
+        if isinstance(nodes[0], Negation):
+            nodes[0] = self.node(terms[0])
+        return Sum(tuple(nodes)) if len(nodes) > 1 else nodes[0]
+
+    def _starts_with_intercept(self, terms: list[Expr]) -> bool:
+        """Whether a sum reads as a linear predictor, whose constant leads even if negative."""
+        if len(terms) == 2 and terms[0].is_Integer and terms[1].is_Symbol:
+            return False  # Y - 1
+        if any(name in self.last for name in _names(terms[-1])):
+            return not any(name in self.last for name in _names(terms[0]))
+        return bool(self.spellings and terms[0].is_Rational and not terms[0].is_Integer)
 
     def _term_order(self, term: Expr) -> tuple[Any, ...]:
-        names = sorted(symbol.name for symbol in term.free_symbols)
-        variables = [name for name in names if name in self.last]
+        names = _names(term)
+        variables = [_natural(name) for name in names if name in self.last]
         rest = term.as_coeff_Mul()[1]
-        return len(variables), variables, not term.is_Rational, len(names), names, _key(rest)
+        order = len(names), list(map(_natural, names)), _key(rest)
+        return len(variables), variables, not term.is_Rational, *order
 
     def _product(self, expr: Expr) -> Node:
         coefficient, rest = expr.as_coeff_Mul()
         if coefficient.is_negative:
-            return Negation(self.node(-expr))
+            return _negated(self._node(-expr))
+        for factor in Mul.make_args(rest):
+            if isinstance(factor, Estimate) and factor.value < 0:
+                opposite = Estimate(-factor.value, factor.radius)
+                return _negated(self._node(expr / factor * opposite))
         powers = [factor.as_base_exp() for factor in Mul.make_args(rest)]
         exponent = Add(*(k for base, k in powers if base is S.Exp1))
         above: list[Node] = []
@@ -149,7 +159,7 @@ class Style:
             else:
                 above.append(self._power(base, k))
         if exponent != 0:
-            above.insert(0, _raised(Name("e"), self.node(exponent)))
+            above.insert(0, Power(Name("e"), self.node(exponent)))
         number = self.node(coefficient)
         parts = (number.top, number.bottom) if isinstance(number, Quotient) else (number,)
         for factors, part in zip((above, below), parts, strict=False):
@@ -160,12 +170,16 @@ class Style:
     def _power(self, base: Expr, exponent: Expr) -> Node:
         if exponent is S.Half:
             return Call("sqrt", (self.node(base),))
-        return _raised(self.node(base), self.node(exponent))
+        written = self.node(base)
+        # A power of a parameter that is called e must not read as an exponential.
+        is_ambiguous = written == Name("e") and exponent != 1
+        return _raised(Group(written) if is_ambiguous else written, self.node(exponent))
 
     def _factor_order(self, base: Expr) -> tuple[Any, ...]:
         is_variable = base.is_Symbol and base.name in self.last
-        names = sorted(symbol.name for symbol in base.free_symbols)
-        return isinstance(base, Indicator), is_variable, base.is_Add, not base.is_Atom, names
+        is_last = isinstance(base, Indicator | sympy.Sum | sympy.Integral)
+        names = list(map(_natural, _names(base)))
+        return is_last, is_variable, base.is_Add, not base.is_Atom, names
 
 
 def product(factors: list[Node]) -> Node:
@@ -175,7 +189,7 @@ def product(factors: list[Node]) -> Node:
 
 def approximation(value: Expr) -> Decimal | None:
     """A constant to four places, or to three digits if it is tiny or huge."""
-    if value.is_Float or not isinstance(value, Expr):
+    if not isinstance(value, Expr) or value.is_Matrix or value.is_Float:
         return None
     try:
         return readable(Rounding(PLACES, fixed=True).of(value), Rounding(3).of(value))
@@ -222,6 +236,43 @@ class _Printer(StrPrinter):  # type: ignore[misc]
 
 def _raised(base: Node, exponent: Node) -> Node:
     return base if exponent == Number("1") else Power(base, exponent)
+
+
+def _is_exactly(value: Expr, rounded: Decimal) -> bool:
+    return bool(value.is_Rational and Fraction(value.p, value.q) == Fraction(rounded))
+
+
+def _negated(node: Node) -> Node:
+    return node.operand if isinstance(node, Negation) else Negation(node)
+
+
+def _unsigned_logarithm(expr: Any) -> Any:
+    """`-log(3)` as `log(1/3)`, which is how odds are quoted."""
+    if isinstance(expr, Mul) and len(expr.args) == 2 and expr.args[0] is S.NegativeOne:
+        if isinstance(factor := expr.args[1], sympy.log) and factor.args[0].is_Rational:
+            return sympy.log(1 / factor.args[0], evaluate=False)
+    return expr
+
+
+def _with_normal_cdf(total: Expr) -> list[Expr]:
+    """The terms of a sum, with `c + c erf(z / sqrt(2))` gathered into `2 c Phi(z)`."""
+    constant, terms = total.as_coeff_Add()[0], list(total.args)
+    for term in terms:
+        coefficient, rest = term.as_coeff_Mul()
+        if isinstance(rest, sympy.erf) and constant in (coefficient, -coefficient):
+            z = sympy.expand_mul(coefficient / constant * sympy.sqrt(2) * rest.args[0])
+            return [2 * constant * _PHI(z), *(t for t in terms if t not in (term, constant))]
+    return terms
+
+
+def _names(expr: Expr) -> list[str]:
+    symbols = (symbol for symbol in expr.free_symbols if not isinstance(symbol, Estimate))
+    return sorted((str(symbol.name) for symbol in symbols), key=_natural)
+
+
+def _natural(name: str) -> tuple[str, int, str]:
+    """An order on names in which `X2` comes before `X10`."""
+    return (stem := name.rstrip("0123456789")), len(name) - len(stem), name
 
 
 def _is_numeral(node: Node) -> bool:

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import PLACES, Style, decimal_node, is_long, readable
-from symcompat.errors import TooLarge
+from symcompat.errors import TooLarge, Unsupported
 from symcompat.exact.digits import Rounding
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import summed, total
@@ -27,6 +27,7 @@ from symcompat.notation.syntax import (
     Relation,
     equation,
 )
+from symcompat.probability.events import MARGIN_LEVELS, margin_entries
 from symcompat.probability.masses import LogLinear, Masses, Ratios
 from symcompat.probability.variables import Space
 
@@ -37,30 +38,38 @@ LISTED_STATES = 128
 SHORT_POLYNOMIALS = 60  # terms in all the weights together
 SHORT_CELL = 14  # nodes in a formula that fits in a table
 SHOWN_TERMS = 40
+SHOWN_CONDITIONS = 8
+CELL_DIGITS = 30  # the most that fit in a table
 
 
 def blocks(law: Distribution) -> list[Block]:
     """The exact cells if they are short, and their certified decimals if they have any."""
-    masses, space = law.masses, law.space
-    shown: list[Block] = []
-    if law.digits is None and space.size <= LISTED_STATES and masses.quick:
-        shown += _exact(law)
-    is_whole = bool(shown)
+    masses, is_listed = law.masses, law.space.size <= LISTED_STATES
+    shown = _exact(law) if law.digits is None and is_listed and masses.quick else []
+    is_whole, is_formula = bool(shown), not shown and isinstance(masses, LogLinear)
     if not shown and isinstance(masses, LogLinear):
         shown += _log_linear(law, masses)
-    if not masses.free_symbols and not _in_decimals(law, is_whole):
+    is_wanted = masses.quick or law.digits is not None or not is_formula
+    if is_wanted and not masses.free_symbols and not _in_decimals(law, is_whole):
         try:
-            shown += _decimals(law) if masses.quick or not shown else []
-        except TooLarge as error:
+            shown += _decimals(law)
+        except (TooLarge, Unsupported) as error:
             shown.append(Paragraph(str(error)))
-    if not is_whole and law.digits is None and not isinstance(masses, LogLinear):
-        hint = (
-            "Give parameters values with .subs(), or use"
-            if masses.free_symbols
-            else "For them, use"
-        )
-        shown.append(Paragraph(f"The exact cells are too long to show. {hint} .exact() or .cells."))
+    if not is_whole and not is_formula and law.digits is None:
+        shown.append(_omission(law))
     return [*shown, *domain_blocks(law.domain, law.style)]
+
+
+def _omission(law: Distribution) -> Paragraph:
+    """Why the exact cells are not shown, and how to get them."""
+    if not law.masses.quick:
+        reason = "have not been computed, as that may be slow"
+    elif law.space.size > LISTED_STATES:
+        reason = "are too many to show"
+    else:
+        reason = "are too long to show"
+    values = ", or give the parameters values with .subs()" * bool(law.masses.free_symbols)
+    return Paragraph(f"The exact cells {reason}. Ask for them with .exact() or .cells{values}.")
 
 
 def in_full(law: Distribution) -> list[Block]:
@@ -70,7 +79,7 @@ def in_full(law: Distribution) -> list[Block]:
     lines = (
         equation(Probability(law.space.nodes(k)), Style().node(c)) for k, c in enumerate(cells)
     )
-    return [Equations(*lines), *domain_blocks(law.domain, law.style)]
+    return [Equations(*lines, whole=True), *domain_blocks(law.domain, law.style)]
 
 
 def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
@@ -86,12 +95,8 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
             )
             parts -= {part, below}
     nodes += map(style.node, sympy.ordered(parts))
-    if len(nodes) > 8:
-        return [
-            Paragraph(
-                "This holds where every symbolic probability is positive and .domain is true."
-            )
-        ]
+    if len(nodes) > SHOWN_CONDITIONS:
+        nodes[3:] = [f"{len(nodes) - 3:,} more conditions, which are listed in .domain"]
     return [Paragraph("This holds for ", *listing(nodes), ".")]
 
 
@@ -202,22 +207,29 @@ def rounded(masses: Masses, ratios: Ratios, digits: int | None = None) -> list[N
 
 def _decimals(law: Distribution) -> list[Block]:
     space = law.space
-    precision = f"{law.digits} significant digits" if law.digits else "four places"
-    if space.size <= LISTED_STATES:
-        entries = rounded(law.masses, with_margins(space), law.digits)
-        return [Paragraph(f"To {precision}:"), grid(space, entries)]
-    space.require("states", "Cells of a joint table", "Use fewer variables")
+    if space.size > LISTED_STATES:
+        space.require("states", "Cells of a joint table", "Use fewer variables")
+        labels, ratios = margin_entries(space)
+        entries = rounded(law.masses, ratios, law.digits)
+        some = "Some of the" if max(space.shape) > MARGIN_LEVELS else "The"
+        caption = f"There are {space.size:,} cells. {some} margins, to {_precision(law, entries)}:"
+        return [
+            Paragraph(caption),
+            Grid(("", "probability"), tuple(zip(labels, entries, strict=True))),
+        ]
+    if law.digits is not None and law.digits > CELL_DIGITS:
+        entries = rounded(law.masses, lambda values: (values, total(values)), law.digits)
+        lines = (Relation((Probability(space.nodes(k)), e), ("≈",)) for k, e in enumerate(entries))
+        return [Paragraph(f"To {_precision(law, entries)}:"), Equations(*lines, whole=True)]
+    entries = rounded(law.masses, with_margins(space), law.digits)
+    return [Paragraph(f"To {_precision(law, entries)}:"), grid(space, entries)]
 
-    def margins(values: Array) -> tuple[list[Any], Any]:
-        array, axes = values.reshape(space.shape), range(len(space))
-        sums = (summed(array, tuple(k for k in axes if k != axis)).ravel()[:8] for axis in axes)
-        return list(itertools.chain.from_iterable(sums)), total(values)
 
-    labels = (Probability((v.at(k),)) for v in space for k in range(min(len(v), 8)))
-    rows = tuple(zip(labels, rounded(law.masses, margins, law.digits), strict=True))
-    first = " of the first levels" * (max(space.shape) > 8)
-    note = Paragraph(f"There are {space.size:,} cells. The margins{first}, to {precision}:")
-    return [note, Grid(("", "probability"), rows)]
+def _precision(law: Distribution, entries: Sequence[Node]) -> str:
+    if law.digits is not None:
+        return f"{law.digits:,} significant digit{'s' * (law.digits > 1)}"
+    is_tiny = any(isinstance(entry, Number) and "e" in entry.text for entry in entries)
+    return "four places" + ", or three digits if tiny" * is_tiny
 
 
 def _log_linear(law: Distribution, masses: LogLinear) -> list[Block]:
