@@ -11,19 +11,19 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from sympy import Basic, Expr, Rational, Symbol, Tuple
+from sympy import Basic, Expr, Interval, Rational, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import Indicator
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Array
 from symcompat.limits import limits
 from symcompat.notation.characters import spelled
 from symcompat.notation.reading import Reader
-from symcompat.notation.syntax import Name, Node, Text, equation
+from symcompat.notation.syntax import Levels, Name, Node, Range, Text, equation
 
 Level: TypeAlias = Any  # an int, a bool, a SymPy Rational, or a name
 MOST_AXES = 32
@@ -40,15 +40,49 @@ def as_level(value: Any) -> Level:
 
 
 @dataclass(frozen=True)
+class Support:
+    """The real numbers strictly between two ends or, if `discrete`, the integers from `low` up."""
+
+    low: Expr = S.NegativeInfinity
+    high: Expr = S.Infinity
+    discrete: bool = False
+
+    def node(self, name: str) -> Node:
+        """The formula `X in (0, 5)` or `X in {0, 1, ...}`."""
+        low = _LEVELS.node(self.low)
+        if self.discrete:
+            return Levels((name,), (low, _LEVELS.node(self.low + 1), Name("...")))
+        return Range((name,), low, _LEVELS.node(self.high), "()")
+
+
+REALS = Support()
+POSITIVES = Support(S.Zero)
+COUNTS = Support(S.Zero, discrete=True)
+
+
+@dataclass(frozen=True)
 class Variable:
-    """A name and its levels. A real covariate has no levels."""
+    """A name and its levels, or else an infinite `support`. A real covariate has neither."""
 
     name: str
     levels: tuple[Level, ...] = (0, 1)
+    support: Support | None = None
+
+    @classmethod
+    def on(cls, name: str, support: Support = REALS) -> Variable:
+        """A variable with infinitely many values."""
+        return cls(name, (), support)
 
     @classmethod
     def of(cls, name: Any, levels: Any) -> Variable:
-        """A variable from a user's name and list of levels."""
+        """A variable from a user's name and list of levels, or SymPy interval."""
+        if isinstance(levels, Interval) and not levels.free_symbols:
+            ends = (e if e.is_infinite else centre(Reader().value(e)) for e in levels.args[:2])
+            return cls.on(str(name), Support(*ends))
+        if levels is S.Naturals0 or levels is S.Naturals:
+            return cls.on(str(name), Support(levels.inf, discrete=True))
+        if isinstance(levels, Basic) and getattr(levels, "is_finite_set", True) is not True:
+            raise ModelError(f"{name} cannot range over {levels}. Give an Interval or Naturals0.")
         if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
             raise ModelError(f"The levels of {name} must be a list in order, such as [0, 1].")
         if isinstance(levels, range):
@@ -93,6 +127,11 @@ class Variable:
 
     def index(self, level: Level) -> int:
         """The position of a level, which must exist."""
+        if self.support is not None:
+            raise ModelError(
+                f"{self.name} has infinitely many values, so it cannot be set to one here. Write "
+                f"a formula in {self.name}."
+            )
         if (place := self.find(level)) is None:
             shown = ", ".join(map(str, self.levels[:12])) + ", ..." * (len(self) > 12)
             raise ModelError(
@@ -153,7 +192,23 @@ class Space:
         return tuple(variable.name for variable in self)
 
     @cached_property
+    def finite(self) -> bool:
+        """Whether the states can be listed."""
+        return all(variable.support is None for variable in self)
+
+    def require_finite(self, what: str) -> None:
+        """Refuse `what` if a variable has infinitely many values."""
+        if not self.finite:
+            name = next(variable.name for variable in self if variable.support)
+            raise Unsupported(
+                f"{what} needs a finite list of states, and {name} has infinitely many values. "
+                "For such models use .check(), with its .joint, and .stationary(order), whose laws "
+                "have .prob() and .marginal()."
+            )
+
+    @cached_property
     def shape(self) -> tuple[int, ...]:
+        self.require_finite("This")
         return tuple(map(len, self))
 
     @cached_property
