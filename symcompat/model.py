@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
-from symcompat.chains.scan import Scan, as_mix, as_order
+from symcompat.chains.scan import Judge, Scan, as_mix, as_order
 from symcompat.compatibility.routes import common_joint
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from symcompat.chains.orders import Comparison
     from symcompat.compatibility.gaps import Gaps
     from symcompat.compatibility.nearest import Nearest
+
+_JUDGE = Judge(Verdict, common_joint)
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -116,7 +118,7 @@ class Model(Result):
 
         An order is a list of variables, which may repeat. A block is a tuple of its variables.
         """
-        return Scan(self.specification, as_order(order, self.specification), common_joint)
+        return Scan(self.specification, as_order(order, self.specification), _JUDGE)
 
     def random_scan(self, weights: Any = None) -> Scan:
         """The chain whose sweep is one update, chosen with chances in proportion to `weights`.
@@ -124,12 +126,12 @@ class Model(Result):
         These are equal by default, or else a list in the order of the conditionals, or a mapping.
         """
         order, mix = as_mix(weights, self.specification)
-        return Scan(self.specification, order, common_joint, "random", mix)
+        return Scan(self.specification, order, _JUDGE, "random", mix)
 
     def shuffled_scan(self) -> Scan:
         """The chain that makes every update once a sweep, in a fresh random order each time."""
         return Scan(
-            self.specification, as_order(None, self.specification), common_joint, "shuffled"
+            self.specification, as_order(None, self.specification), _JUDGE, "shuffled"
         )
 
     def stationary(self, order: Any = None) -> Distribution:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ from symcompat.notation.reading import Reader
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.entries import Entries, read_entries
 from symcompat.probability.formula import from_formula, matched, variables_in
+from symcompat.probability.indexed import frame_table, from_cpd, has_labels, is_cpd
+from symcompat.probability.labelled import aligned
 from symcompat.probability.regression import Regression
 from symcompat.probability.result import Substitution
 from symcompat.probability.scope import Scope
@@ -44,6 +46,8 @@ def table(
     """
     targets, predictors = _spaces(target, given)
     with blaming(f"The table for {', '.join(targets.names)}"):
+        if has_labels(rows):
+            return replace(frame_table(rows, targets.names, predictors.names, rounded), full=full)
         entries = read_entries(rows, rounded)
     return _TableDraft(targets=targets, predictors=predictors, full=full, entries=entries)
 
@@ -89,9 +93,10 @@ def specify(
     assume: Any = (),
 ) -> Specification:
     """Bind conditionals to variables, whose levels are declared, inferred, or 0 and 1."""
-    if isinstance(conditionals, Conditional):
+    if isinstance(conditionals, Conditional) or is_cpd(conditionals):
         conditionals = [conditionals]
     listed = list(conditionals) if isinstance(conditionals, Iterable) else [conditionals]
+    listed = [from_cpd(c) if is_cpd(c) else c for c in listed]
     if not all(isinstance(part, Conditional) for part in listed):
         raise ModelError(
             "A Model takes a list of conditionals from sc.table, sc.logit or sc.conditional. "
@@ -229,7 +234,10 @@ def _spaces(target: Any, given: Any) -> tuple[Space, Space]:
 
 
 def _checked(conditional: Conditional, space: Space) -> Conditional:
-    for variable in conditional.targets + conditional.predictors:
+    variables = conditional.targets + conditional.predictors
+    if isinstance(conditional, Table) and any(v != space[v.name] for v in variables):
+        return aligned(conditional, space)
+    for variable in variables:
         if variable != space[variable.name]:
             raise ModelError(
                 f"{variable.name} has the levels {list(variable.levels)} in one place and "
@@ -247,7 +255,8 @@ def _inferred(
         raise ModelError(
             f"{clash[0]} is a covariate, so it cannot be a table's variable or a target."
         )
-    bound = (v for c in conditionals if not isinstance(c, Draft) for v in c.targets + c.predictors)
+    ready = [c for c in reversed(conditionals) if not isinstance(c, Draft)]
+    bound = (v for c in ready for v in c.targets + c.predictors)
     known = {variable.name: variable for variable in bound} | declared
     groups = [group for c in conditionals if isinstance(c, Draft) for group in c.sizes()]
     while True:
