@@ -19,7 +19,11 @@ from symcompat.probability.variables import Space
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A full conditional laid over the states: `states[row, column]` is the state of an entry."""
+    """A conditional laid over the states.
+
+    If it is full, `states[row, column]` is the state of an entry. Otherwise each entry has a run of
+    states in its row.
+    """
 
     table: Table
     states: Array
@@ -30,12 +34,13 @@ class Layer:
     @classmethod
     def of(cls, table: Table, space: Space) -> Layer:
         table = table.completed(space)
+        rest = space.without(table.given + table.target)
         states = space.grouped(
-            np.arange(space.size).reshape(space.shape), table.given, table.target
+            np.arange(space.size).reshape(space.shape), table.given, table.target + rest.names
         )
         places = np.empty(space.size, np.int64)
         places[states.ravel()] = np.arange(space.size)
-        return cls(table, states, *np.divmod(places, table.targets.size))
+        return cls(table, states, *np.divmod(places // rest.size, table.targets.size))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,16 +10,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import overload
 
 import numpy as np
-from sympy import Expr, S
+from sympy import Expr, Rational, S
 
-from symcompat.compatibility.conditions import Equation, settle
-from symcompat.compatibility.finding import Finding
+from symcompat.compatibility.conditions import Equation
+from symcompat.compatibility.finding import Finding, Groups
 from symcompat.compatibility.forest import Forest, Layer, components, tidied
+from symcompat.compatibility.parts import provided
 from symcompat.compatibility.witnesses import (
     EmptyRow,
     Entry,
@@ -27,13 +28,14 @@ from symcompat.compatibility.witnesses import (
     Move,
     Obstacles,
     OneSidedZero,
-    Witness,
+    row_node,
 )
 from symcompat.exact.expressions import merged
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, objects
 from symcompat.exact.zero import equal
-from symcompat.notation.syntax import Name, Probability
+from symcompat.limits import limits
+from symcompat.probability.events import Event
 from symcompat.probability.masses import Masses
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import narrowed
@@ -158,36 +160,50 @@ class Graph:
                 return OneSidedZero(forbidding, Entry(self.stated, k, state))
         return None
 
-    def joint(self, group: int) -> Masses:
-        return _Group(*self.candidate, self.groups, int(group))
+    def joint(self, *groups: int) -> Masses:
+        """The candidate on some groups."""
+        return _Candidate(*self.candidate, self.groups, groups)
+
+    def joints(self, groups: Sequence[int]) -> list[Masses]:
+        """The candidate on each of some groups."""
+        limits.require("joints", len(groups), "Extreme joints", "Ask for .bounds() instead")
+        return [self.joint(group) for group in groups]
+
+    def probabilities(self, is_live: Array, event: Event) -> list[Expr]:
+        """The probability of an event in each live group that meets its condition."""
+        masses = self.joint(*np.flatnonzero(is_live).tolist()).weights.values
+        tops, bottoms = np.zeros((2, len(is_live)), object)
+        for sums, states in ((tops, event.states), (bottoms, event.condition)):
+            np.add.at(sums, self.groups[states], masses[states])
+        return [Rational(*pair) for pair in set(zip(tops, bottoms, strict=True)) if pair[1]]
 
 
 @dataclass(frozen=True, eq=False)
-class _Group(Masses):
-    """The joint that lives on one connected group of states."""
+class _Candidate(Masses):
+    """A joint that lives on the `chosen` groups of states."""
 
     tops: Array
     bottoms: Array
     groups: Array
-    group: int
+    chosen: tuple[int, ...]
 
-    @property
+    @cached_property
     def support(self) -> Array:
-        return np.asarray(self.groups == self.group)
+        return np.isin(self.groups, self.chosen)
 
     def solve(self) -> Weights:
         if isinstance(self.tops[0], Expr):
             return Weights.of(list(map(merged, np.where(self.support, self.tops, S.Zero))))
         bottoms = np.where(self.support, self.bottoms, 1)
         scale = narrowed(objects([math.lcm(*np.unique(bottoms).tolist())]))
-        # The root's mass is 1 and the others are in lowest terms, so no factor is common to all.
+        # A root's mass is 1 and the others are in lowest terms, so no factor is common to all.
         return Weights(
             _times(np.where(self.support, self.tops, 0), scale // bottoms).astype(object)
         )
 
 
 @dataclass(frozen=True)
-class Ruling(Sequence[Witness]):
+class Ruling(Sequence[Loop | OneSidedZero]):
     """Why each of some groups is ruled out: a forbidden state, or a layer's link at a state."""
 
     graph: Graph
@@ -197,10 +213,10 @@ class Ruling(Sequence[Witness]):
         return len(self.obstacles)
 
     @overload
-    def __getitem__(self, index: int) -> Witness: ...
+    def __getitem__(self, index: int) -> Loop | OneSidedZero: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Witness]: ...
-    def __getitem__(self, index: int | slice) -> Witness | Sequence[Witness] | None:
+    def __getitem__(self, index: slice) -> Ruling: ...
+    def __getitem__(self, index: int | slice) -> Loop | OneSidedZero | Ruling | None:
         if isinstance(index, slice):
             return Ruling(self.graph, self.obstacles[index])
         k, state = self.obstacles[index]
@@ -220,26 +236,29 @@ def decide(stated: Specification) -> Finding:
     empty = [group for group in obstacles if is_linked[group]]
     live = np.flatnonzero(is_live).tolist()
     ruling = Ruling(graph, [obstacles[group] for group in empty])
-    proof = graph, obstacles
-
-    def joints() -> list[Masses]:
-        return [graph.joint(group) for group in live]
-
-    if not len(live):
+    if not live:
         witness = ruling[0] if len(ruling) == 1 else Obstacles(ruling)
-        return Finding("incompatible", witness=witness, proof=proof)
-    if pending := [equation for group in live for equation in equations.get(group, ())]:
-        if empty:
-            reason = (
-                "some row can never be met, and whether any joint is left depends on the parameters"
-            )
-            return Finding("undecided", reason=reason)
-        whole = Finding("compatible", joints, unique=len(live) == 1, proof=proof)
-        return settle(pending, stated, whole, everywhere=len(live) == 1)
+        return Finding("incompatible", witness=witness, proof=partial(Groups, ruling))
+    found = Finding(
+        "compatible",
+        partial(graph.joints, live),
+        unique=len(live) == 1,
+        interior=partial(graph.joint, *live),
+        extremes=partial(graph.probabilities, is_live) if graph.rational else None,
+    )
     if empty:
-        witness = EmptyRow(_row_in(graph, empty[0]), ruling[0])
-        return Finding("partial", joints, unique=len(live) == 1, witness=witness, proof=proof)
-    return Finding("compatible", joints, unique=len(live) == 1, proof=proof)
+        cause = ruling[0]
+        entry = cause.allowing if isinstance(cause, OneSidedZero) else cause.sides[0][0][0]
+        row = entry.conditional, int(graph.layers[entry.conditional].rows[entry.state])
+        named = EmptyRow(row_node(stated, *row), cause)
+        found = replace(
+            found, status="partial", witness=named, proof=partial(Groups, ruling), empty=row
+        )
+    pending = [equation for group in live for equation in equations.get(group, ())]
+    found = provided(pending, stated, found, everywhere=len(live) == 1)
+    if found.status == "incompatible" and isinstance(loop := found.witness, Loop):
+        return replace(found, proof=lambda: Groups([loop, *ruling]))
+    return found
 
 
 def _obstacles(graph: Graph) -> tuple[dict[int, tuple[int | None, int]], dict[int, list[Equation]]]:
@@ -268,17 +287,6 @@ def _obstacles(graph: Graph) -> tuple[dict[int, tuple[int | None, int]], dict[in
                 continue
         obstacles[group] = k, state
     return obstacles, equations
-
-
-def _row_in(graph: Graph, group: int) -> Probability:
-    """A stated row whose states are in a group."""
-    for k, entrances in enumerate(graph.forest.entrances):
-        if len(inside := entrances[(entrances >= 0) & (graph.groups[entrances] == group)]):
-            target = graph.stated.conditionals[k].target
-            return Probability(
-                tuple(map(Name, target)), Entry(graph.stated, k, int(inside[0])).node.given
-            )
-    raise AssertionError(group)
 
 
 def _times(left: Array, right: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symcompat.compatibility import coefficients, graph
+from symcompat.compatibility import coefficients, graph, margins, peeling, program
 from symcompat.compatibility.finding import Finding
 from symcompat.errors import TooLarge
 from symcompat.exact.numbers import centre
@@ -13,11 +13,35 @@ from symcompat.probability.specification import Specification
 
 def decide(stated: Specification) -> Finding:
     """Whether one joint distribution has all the conditionals."""
+    if any(c.approximate for c in stated.conditionals):
+        from symcompat.compatibility import precision
+
+        return precision.decide(stated, exact_route)
+    return exact_route(stated)
+
+
+def exact_route(stated: Specification) -> Finding:
+    """The verdict with each estimate at its value, by the cheapest procedure that applies."""
     if coefficients.applies(stated):
         return coefficients.decide(stated)
     if all(map(stated.is_full, stated.conditionals)):
         return graph.decide(stated)
-    return Finding("undecided", reason="some conditionals are not full")
+    peeled = peeling.Peeling.of(stated)
+    if len(peeled.names) < len(stated.space):
+        return peeling.decide(stated, peeled, exact_route)
+    if found := margins.decide(stated, exact_route):
+        return found
+    if program.applies(stated):
+        return program.decide(stated)
+    if any(c.free_symbols for c in stated.conditionals):
+        entries = "entries that are fractions. Give the parameters values with .subs()"
+    else:
+        entries = "entries that are fractions. State the irrational ones as decimals"
+    return Finding(
+        "undecided",
+        reason=f"conditionals that are not full overlap in a way that needs a linear program, "
+        f"and so {entries}",
+    )
 
 
 def common_joint(stated: Specification) -> Masses | None:

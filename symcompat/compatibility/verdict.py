@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
@@ -13,15 +14,21 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.finding import Finding, Status
+from symcompat.compatibility.mixture import Mixture, family_blocks
+from symcompat.compatibility.ranges import bounds
 from symcompat.compatibility.routes import decide
 from symcompat.compatibility.witnesses import Witness
-from symcompat.display.blocks import Block, Equations, Paragraph
-from symcompat.errors import ModelError, NotUnique, SymcompatError, Unsupported
+from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
+from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
+from symcompat.notation.syntax import Name
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.masses import Masses
 from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.specification import Specification
-from symcompat.probability.tabulation import domain_blocks
+from symcompat.probability.tabulation import LISTED_STATES, domain_blocks
+
+FAMILY_CELLS = 27  # with the next, the most for which extreme joints are shown side by side
+FAMILY_JOINTS = 8
 
 _HEADLINES = {
     "compatible": "Compatible: a joint distribution has all these conditionals.",
@@ -76,24 +83,84 @@ class Verdict(Result):
 
     @cached_property
     def joints(self) -> tuple[Distribution, ...]:
-        """The extreme joints. Every joint is a mixture of them."""
+        """The extreme joints, up to `limits.joints` of them. Every joint is a mixture of them.
+
+        An extreme joint may give a stated condition probability zero.
+        """
+        if self.status == "undecided":
+            self._require_joint()
         found = self.finding.joints()
         return tuple(self._law(m, partial(_extreme, k, len(found))) for k, m in enumerate(found))
 
     @cached_property
     def joint(self) -> Distribution:
         """The one joint distribution, under the `conditions` if there are any."""
+        self._require_joint()
+        if not self.finding.unique:
+            raise NotUnique(
+                "Several joints have these conditionals. See .example for one, .joints for the "
+                "extreme ones, and .bounds(event) for what they agree on."
+            )
+        return self._law(self.finding.widest(), attrgetter("joint"))
+
+    @cached_property
+    def example(self) -> Distribution:
+        """A joint that is positive wherever any joint is. For a Bayesian network, its product.
+
+        >>> import symcompat as sc
+        >>> sc.model("P(X=1) = 1/2 \\n P(Y=1) = 1/3").check().example.cells
+        (1/3, 1/6, 1/3, 1/6)
+        """
+        self._require_joint()
+        return self._law(self.finding.widest(), attrgetter("example"))
+
+    def bounds(self, event: Any) -> tuple[Expr, Expr]:
+        """The least and greatest probability of an event, over the mixtures of the `joints`.
+
+        Those in which the event's condition has probability zero are left out.
+
+        >>> import symcompat as sc
+        >>> sc.model("P(X=1) = 1/2 \\n P(Y=1) = 1/3").check().bounds("X=1 | Y=0")
+        (1/4, 3/4)
+        """
+        self._require_joint()
+        return bounds(self.specification, self.finding, event)
+
+    def mixture(self, weights: Any = None) -> Distribution:
+        """The `joints` mixed with `weights` that sum to 1, by default new parameters.
+
+        >>> import symcompat as sc
+        >>> sc.model("P(X=1 | Y) = Y \\n P(Y=1 | X) = X").check().mixture().cells
+        (w_1, 0, 0, 1 - w_1)
+        """
+        self._require_joint()
+        return Mixture.of(self, weights).law()
+
+    @cached_property
+    def full_reading(self) -> Verdict | None:
+        """The verdict if each conditional were given all the other variables, and ignored some.
+
+        It is None unless that is another reading, with one conditional for each variable.
+
+        >>> import symcompat as sc
+        >>> verdict = sc.model("P(X=1) = 1/2 \\n P(Y=1 | X) = 0.2 + 0.6 X").check()
+        >>> verdict.status, verdict.full_reading.status
+        ('compatible', 'incompatible')
+        """
+        stated = self.specification
+        targets = sorted(name for c in stated.conditionals for name in c.target)
+        if all(map(stated.is_full, stated.conditionals)) or targets != sorted(stated.space.names):
+            return None
+        full = (replace(c, full=True, typed=(), origin=None) for c in stated.conditionals)
+        return Verdict(replace(stated, conditionals=tuple(full)))
+
+    def _require_joint(self) -> None:
         if self.status == "incompatible":
             raise ModelError(
                 "The conditionals are incompatible, so there is no joint. See .witness."
             )
         if self.status == "undecided":
             raise Unsupported(f"No joint is known: {self.finding.reason}.")
-        if not self.finding.unique:
-            raise NotUnique(
-                "Several joints have these conditionals. See .joints for the extreme ones."
-            )
-        return self._law(self.finding.joints()[0], attrgetter("joint"))
 
     def certificate(self) -> dict[str, Any]:
         """JSON data with the model and a proof of the status, which `sc.recheck` checks."""
@@ -128,6 +195,20 @@ class Verdict(Result):
         return Verdict(self.specification.substituted(substitution))
 
     def blocks(self) -> Sequence[Block]:
+        blocks = [*self._status_blocks(), *self._joint_blocks()]
+        stated = self.specification
+        if (first := next((c for c in stated.conditionals if not stated.is_full(c)), None)) is None:
+            return blocks
+        others = stated.space.without(first.target + first.given).names
+        summed: list[Inline] = listing([*map(Name, others)]) if len(others) < 4 else ["the rest"]
+        blocks.append(Paragraph("Reading: ", first.heading, " has ", *summed, " summed out."))
+        with suppress(TooLarge):  # the second reading is an aside, and must not block the first
+            if (full := self.full_reading) is not None and full.status != self.status:
+                words = "If instead each is a full conditional that ignores what it leaves out:"
+                blocks += [Paragraph(words), *full._status_blocks()]
+        return blocks
+
+    def _status_blocks(self) -> list[Block]:
         finding, style = self.finding, self.specification.style
         blocks: list[Block] = [
             Paragraph(_HEADLINES[self.status], f" {finding.reason}." * bool(finding.reason))
@@ -136,14 +217,22 @@ class Verdict(Result):
             blocks.append(
                 Equations(*map(style.node, sympy.ordered(sympy.And.make_args(finding.conditions))))
             )
-        if finding.witness is not None:
-            blocks += finding.witness.blocks()
+        return [*blocks, *(finding.witness.blocks() if finding.witness else ())]
+
+    def _joint_blocks(self) -> list[Block]:
+        domain = domain_blocks(self.domain, self.specification.style)
         if self.status in ("incompatible", "undecided"):
-            return [*blocks, *domain_blocks(self.domain, style)]
-        if not finding.unique:
-            return [*blocks, Paragraph("There are many joints: the mixtures of those in .joints.")]
-        lead = "The joint is then" if self.status == "conditional" else "The only joint is"
-        return [*blocks, Paragraph(lead), *self.joint.blocks()]
+            return domain
+        if self.finding.unique:
+            lead = "The joint is then" if self.status == "conditional" else "The only joint is"
+            return [Paragraph(lead), *self.joint.blocks()]
+        size = self.specification.space.size
+        with suppress(TooLarge, Unsupported):  # one example will have to do
+            if size <= FAMILY_CELLS and len(self.joints) <= FAMILY_JOINTS:
+                return [*family_blocks(self), *domain]
+        if size > LISTED_STATES:
+            return [Paragraph("There are many joints. See .example and .bounds(event)."), *domain]
+        return [Paragraph("There are many joints. One of them is"), *self.example.blocks()]
 
 
 def _extreme(index: int, count: int, verdict: Verdict) -> Distribution:

@@ -248,6 +248,12 @@ class Clashes(Witness):
         return [words, Grid(("term", "model for", "coefficient"), rows, labels=2)]
 
 
+def row_node(stated: Specification, conditional: int, row: int) -> Probability:
+    """The formula `P(X | Y=0)` for a row, with a full conditional given all the other variables."""
+    table = stated.conditionals[conditional].table.completed(stated.space)
+    return Probability(tuple(map(Name, table.target)), table.predictors.nodes(row))
+
+
 def term_node(term: Term, stated: Specification) -> Node:
     """A log-linear term as a product of indicators."""
     factors = sorted(term, key=lambda factor: stated.space.axis(factor[0]))
