@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sympy import Add, S, Symbol
+from sympy.core.assumptions import _assume_defined
 
 from symcompat.errors import ModelError, SymcompatError, Unsupported
 from symcompat.exact.numbers import Estimate, centre, decimal, integer
@@ -203,7 +204,7 @@ def _parameter(data: Any) -> Symbol:
     _require_keys(data, "name is")
     with blaming("is"):
         facts = {key: _typed(fact, bool) for key, fact in _typed(data["is"], dict).items()}
-        if unknown := [key for key in facts if key not in S.One.assumptions0 | S.Pi.assumptions0]:
+        if unknown := [key for key in facts if key not in _assume_defined]:
             raise ModelError(f'{quoted(unknown[0])} is not a SymPy assumption, as "positive" is.')
     try:
         return Symbol(_name(data), **facts)

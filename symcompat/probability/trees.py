@@ -158,8 +158,6 @@ class TreeReader:
             case ["symbol", str(name)] if name:
                 if name in self.known and not self.known[name].numeric:
                     raise arithmetic_error(self.known[name])
-                if name in self.known:
-                    return self.known[name].symbol
                 return self.symbols.get(name) or Symbol(name)
             case ["estimate", int(number)] if 0 <= number < len(self.estimates):
                 return self.estimates[number]
