@@ -83,9 +83,6 @@ def construct(expr: Any, node: Convert) -> Node:
     if not expr.args:
         return _CONSTANTS.get(expr) or (Name if isinstance(expr, Expr) else Text)(str(expr))
     name, arguments = type(expr).__name__, tuple(map(node, expr.args))
-    while name in ("Min", "Max") and len(arguments) > 2:  # the notation takes two at a time
-        half = len(arguments) // 2
-        arguments = tuple(node(expr.func(*p)) for p in (expr.args[:half], expr.args[half:]))
     return Call(_FUNCTIONS.get(name, name), arguments)
 
 

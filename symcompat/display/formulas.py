@@ -143,17 +143,21 @@ class Style:
             if isinstance(factor, Estimate) and factor.value < 0:
                 opposite = Estimate(-factor.value, factor.radius)
                 return _negated(self._node(expr / factor * opposite))
-        powers = [factor.as_base_exp() for factor in Mul.make_args(rest)]
+        powers = [
+            (f, S.One) if f is S.ImaginaryUnit else f.as_base_exp() for f in Mul.make_args(rest)
+        ]
         exponent = Add(*(k for base, k in powers if base is S.Exp1))
         above: list[Node] = []
         below: list[Node] = []
         for base, k in sorted(powers, key=lambda pair: self._factor_order(pair[0])):
             if base is S.Exp1:
                 continue
-            if base.is_Add and k.is_Integer and k < 0 and (u := exponent_of(base - 1)) is not None:
+            if k.is_Integer and k < 0 and (odds := _odds(base)) is not None:
+                scale, u = odds
+                predictor = -u - sympy.log(scale)
                 if exponent + k * u == 0:
-                    exponent, u = S.Zero, -u
-                above.append(_raised(Call("expit", (self.node(-u),)), self.node(-k)))
+                    exponent, coefficient, predictor = S.Zero, coefficient * scale**k, -predictor
+                above.append(_raised(Call("expit", (self.node(predictor),)), self.node(-k)))
             elif k.as_coeff_Mul()[0].is_negative:
                 below.append(self._power(base, -k))
             else:
@@ -252,6 +256,15 @@ def _unsigned_logarithm(expr: Any) -> Any:
         if isinstance(factor := expr.args[1], sympy.log) and factor.args[0].is_Rational:
             return sympy.log(1 / factor.args[0], evaluate=False)
     return expr
+
+
+def _odds(total: Expr) -> tuple[Expr, Expr] | None:
+    """The positive `c` and the `u` of a sum `1 + c exp(u)`."""
+    if not total.is_Add or len(total.args) != 2:
+        return None
+    scale, rest = (total - 1).as_coeff_Mul()
+    exponent = exponent_of(rest)
+    return (scale, exponent) if scale.is_Rational and scale > 0 and exponent is not None else None
 
 
 def _with_normal_cdf(total: Expr) -> list[Expr]:

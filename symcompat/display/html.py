@@ -9,7 +9,7 @@ from symcompat.display.blocks import Block, Equations, Grid, Heading, Inline, Nu
 from symcompat.display.escapes import prose
 from symcompat.display.layout import Panel, aligned, panels
 from symcompat.display.mathml import MathMLWriter
-from symcompat.display.pieces import Row, broken
+from symcompat.display.pieces import Row, segments
 from symcompat.display.typeset import ROOM
 
 WRITER = MathMLWriter(ROOM + 2, abridged=True)
@@ -21,7 +21,7 @@ h1, h2, h3 { line-height: 1.2; margin: 1.4em 0 0.5em; break-after: avoid; }
 h1 { font-size: 1.6em; } h2 { font-size: 1.25em; } h3 { font-size: 1.05em; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
 mtd.left { text-align: left; text-align: -webkit-left; }
-.display { overflow-x: auto; margin: 0.8em 0; }
+.display { overflow: auto hidden; margin: 0.5em 0; padding: 0.3em 0; }
 table { border-collapse: collapse; margin: 0 auto; }
 th, td { font-weight: normal; vertical-align: baseline; white-space: nowrap; }
 tr { break-inside: avoid; }
@@ -97,7 +97,7 @@ def _tag(name: str, **classes: bool) -> str:
 def _inline(part: Inline) -> str:
     if isinstance(part, str):
         return _words(part)
-    rows = broken(WRITER.row(part), WRITER.room / 2)
+    rows = segments(WRITER.row(part), WRITER.room / 2)
     return "<wbr/>".join(f"<math>{WRITER.line(row)}</math>" for row in rows)
 
 

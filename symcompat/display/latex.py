@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from symcompat.display.escapes import latex_prose, prose
 from symcompat.display.inline import LatexWriter
 from symcompat.display.layout import Line, Panel, aligned, panels
 from symcompat.display.nodes import Phrase
-from symcompat.display.pieces import Row, broken, is_tall
+from symcompat.display.pieces import Row, broken, is_tall, segments, width
 from symcompat.display.typeset import ROOM
 from symcompat.notation.syntax import Node, Text
 
@@ -23,6 +24,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.5em}
 \setlength{\emergencystretch}{12em}
+\AtBeginDocument{\abovedisplayshortskip=\abovedisplayskip}
 """
 WRITER = LatexWriter(ROOM, abridged=True)
 LIST_INDENT = 2.5
@@ -78,7 +80,7 @@ def displays(block: Block, writer: LatexWriter) -> list[str]:
 
 def in_line(node: Node, writer: LatexWriter) -> list[str]:
     """A formula in a sentence, in parts between which a line may end."""
-    rows = broken(writer.row(node), writer.room / 2)
+    rows = segments(writer.row(node), writer.room / 2)
     return [("{}" * (k > 0) + writer.line(row)).strip() for k, row in enumerate(rows)]
 
 
@@ -141,18 +143,19 @@ def _columns(panel: Panel) -> str:
     )
 
 
-def _rows(panel: Panel, writer: LatexWriter, template: str) -> list[str]:
-    def cell(row: Row, is_continued: bool) -> str:
-        markup = writer.line(row).strip()
-        return r"\displaystyle " * is_tall(row) + "{}" * (is_continued and bool(markup)) + markup
+def _cell(row: Row, writer: LatexWriter, is_continued: bool = False) -> str:
+    markup = writer.line(row).strip()
+    return r"\displaystyle " * is_tall(row) + "{}" * (is_continued and bool(markup)) + markup
 
+
+def _rows(panel: Panel, writer: LatexWriter, template: str) -> list[str]:
     rows = []
     for k in range(len(panel.rows)):
         lines = [r"\hline"] * panel.is_ruled(k)
         for depth, parts in enumerate(panel.lines(k)):
             # An invisible rule keeps fractions clear of each other and of the ruled lines.
             size = "[-1em]{0pt}{2.7em}" if any(map(is_tall, parts)) else "[-0.4em]{0pt}{1.5em}"
-            first, *rest = (cell(part, depth > 0) for part in parts)
+            first, *rest = (_cell(part, writer, depth > 0) for part in parts)
             cells = (template % markup for markup in (rf"\rule{size} {first}", *rest))
             lines.append(" & ".join(c if c != "$$" else "" for c in cells))
         rows.append(" \\\\\n".join(lines).replace(r"\hline \\", r"\hline"))
@@ -168,4 +171,7 @@ def _longtable(panel: Panel, writer: LatexWriter) -> str:
     header, *rows = _rows(panel, writer, "$%s$")
     body = " \\\\\n".join(rows).removeprefix("\\hline\n")
     start = f"\\begin{{longtable}}{{{_columns(panel)}}}"
-    return f"{start}\n{header} \\\\\n\\hline\n\\endhead\n{body}\n\\end{{longtable}}"
+    # The header is set before the body is measured, so it is shown the widest cells first.
+    widest = (max(itertools.chain(*cells), key=width) for cells in zip(*panel.rows, strict=True))
+    ruler = " & ".join(f"${{}}{_cell(row, writer)}$" for row in widest)
+    return f"{start}\n{ruler} \\kill\n{header} \\\\\n\\hline\n\\endhead\n{body}\n\\end{{longtable}}"

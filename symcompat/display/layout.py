@@ -99,16 +99,16 @@ def panels(grid: Grid, writer: Writer, padding: float) -> list[Panel]:
 
     written = [column(cells, writer.room) for cells in columns]
     spans = list(map(span, written))
-    if sum(spans[:count]) + max(spans[count:], default=0) > writer.room:
-        spare = writer.room - max(spans[count:], default=0)
-        for k, room in enumerate(_shares(spans[:count], max(spare, writer.room / 2))):
-            written[k] = column(columns[k], room)
+    rooms = _shares(spans, writer.room)
+    is_roomy = all(r >= min(s, writer.room / 4) for r, s in zip(rooms, spans, strict=True))
+    if sum(spans) > writer.room and is_roomy and any(map(_is_prose, columns[count:])):
+        # Sentences are better wrapped than parted from the rest of their row.
+        written = list(map(column, columns, rooms))
+    elif sum(spans[:count]) + max(spans[count:], default=0) > writer.room:
+        spare = max(writer.room - max(spans[count:], default=0), writer.room / 2)
+        written[:count] = map(column, columns, _shares(spans[:count], spare))
         spare = writer.room - sum(map(span, written[:count]))
         written[count:] = [column(cells, spare) for cells in columns[count:]]
-    elif sum(spans) > writer.room and any(map(_is_prose, columns[count:])):
-        # Sentences are better wrapped than parted from the rest of their row.
-        if min(rooms := _shares(spans, writer.room)) >= min(spans) and max(rooms) > writer.room / 4:
-            written = list(map(column, columns, rooms))
     spans = list(map(span, written))
     return [
         Panel(
@@ -134,7 +134,7 @@ def _shares(spans: list[float], room: float) -> list[float]:
     """Widths that sum to at most `room`, taken from the widest columns."""
     shares = list(spans)
     for done, k in enumerate(sorted(range(len(spans)), key=spans.__getitem__)):
-        shares[k] = min(spans[k] + 0.01, room / (len(spans) - done))
+        shares[k] = min(spans[k] + 0.01, room / (len(spans) - done) - 0.01)
         room -= shares[k]
     return shares
 

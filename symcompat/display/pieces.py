@@ -68,11 +68,17 @@ def broken(row: Row, room: float, indent: float = 0) -> list[Row]:
     return [*lines, row[start:]]
 
 
+def segments(row: Row, room: float) -> list[Row]:
+    """Parts of a formula in a sentence, between which a line may or may not end."""
+    *parts, last = broken(row, room)
+    return [*(part[:-1] for part in parts), last]
+
+
 def _line_end(row: Row, start: int, room: float) -> int:
     used, best = 0.0, None
     for k in range(start, len(row)):
         rank = row[k].rank
-        if rank is not None and used and used + bool(row[k].hyphen) <= room:
+        if rank is not None and used and used + 2 * bool(row[k].hyphen) <= room:
             # Only a relation is worth leaving most of a line empty for.
             is_early = used < room / 4 and (rank > Rank.RELATION or used < room / 8)
             choice = (is_early, 0 if is_early else rank, -k)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from symcompat.display.escapes import columns, visible
-from symcompat.display.pieces import Piece, Rank, Row, joined, joint
+from symcompat.display.pieces import Piece, Row, joined
 from symcompat.display.writer import E, Writer
 from symcompat.notation.characters import plain
 from symcompat.notation.functions import FUNCTIONS, LINKS
@@ -79,11 +79,19 @@ class PlainWriter(Writer):
         if isinstance(after, Group):
             is_letter = isinstance(before, Name) and len(before.text) == 1
             is_tight = is_letter or isinstance(before, Number | Sum | Group)
-            return joint(Rank.FACTOR) + self.sign("" if is_tight else " ")
+            return self.between_factors() + self.sign("" if is_tight else " ")
         is_letter = isinstance(after, Name) and len(after.text) == 1 and after.text not in "eE_"
         return (
-            [] if is_letter and isinstance(before, Number) else joint(Rank.FACTOR) + self.sign(" ")
+            []
+            if is_letter and isinstance(before, Number)
+            else self.between_factors() + self.sign(" ")
         )
+
+    def call(self, function: str, arguments: tuple[Node, ...]) -> Row:
+        if function in ("min", "max") and len(arguments) > 2:  # the notation takes two at a time
+            halves = arguments[: len(arguments) // 2], arguments[len(arguments) // 2 :]
+            arguments = tuple(Call(function, h) if len(h) > 1 else h[0] for h in halves)
+        return super().call(function, arguments)
 
     def power(self, node: Power) -> Row:
         is_atom = isinstance(node.exponent, Name | Number | Call)

@@ -103,7 +103,7 @@ class Typesetter(Writer):
             before = before.base
         is_spaced = any(map(_is_word, (before, after))) or isinstance(before, Probability)
         is_short = isinstance(before, Number) and not isinstance(after, Group | Probability)
-        return joint(Rank.FACTOR) * (not is_short) + self.sign(" ") * is_spaced
+        return self.between_factors() * (not is_short) + self.sign(" ") * is_spaced
 
     def fenced(self, inner: Row, brackets: str = "()") -> Row:
         if not is_tall(inner):
@@ -136,11 +136,15 @@ class Typesetter(Writer):
         exponent = self.script(node.exponent)
         size = width(exponent) * SCRIPT
         if node.base == E and (size > WIDEST_EXPONENT or not self.fits(size)):
-            return self.function("exp") + self.fenced(exponent)
+            return self.function("exp") + self._lowered(node, exponent)
         base = self.base(node.base)
         if not self.fits(size + base[-1].width):
-            return base + self.word("^") + self.fenced(exponent)
+            return base + self.word("^") + self._lowered(node, exponent)
         return self.attached("power", base, exponent)
+
+    def _lowered(self, node: Power, exponent: Row) -> Row:
+        """An exponent that is too wide to raise, in brackets on the line."""
+        return self.fenced(exponent if self.flat else self.row(ungrouped(node.exponent)))
 
     def subscript(self, base: Row, index: Node) -> Row:
         row = self.script(index)

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from symcompat.display.nodes import Cases, Iterated, Matrix, Phrase, Subscript
@@ -128,14 +128,23 @@ class Writer(ABC):
             count = sum(map(str.isdigit, text.lower().partition("e")[0]))
             ends = self.digits(text[:12]) + self.row(DOTS) + self.number(text[-12:])
             return ends + self.text(f" ({count:,} digits)")
-        return joined(joint(Rank.WORD, self.hyphen), map(self.digits, _syllables(text)))
+        return self.breakable(text, self.digits)
 
     def text(self, text: str) -> Row:
-        inside = joint(Rank.WORD, self.hyphen)
         words = re.split(r"(?<= )(?=[^ ])", self.readable(text))
-        return joined(
-            joint(Rank.FACTOR), (joined(inside, map(self.word, _syllables(w))) for w in words)
-        )
+        return joined(joint(Rank.FACTOR), (self.breakable(word, self.word) for word in words))
+
+    def breakable(self, text: str, spell: Callable[[str], Row]) -> Row:
+        """A word or a number, which can be broken if it is very long."""
+        if len(text) <= min(LONGEST_WORD, self.room):
+            return spell(text)
+        step = 5 if self.room > 10 else 2
+        parts = (spell(text[k : k + step]) for k in range(0, len(text), step))
+        return joined(joint(Rank.WORD, self.hyphen), parts)
+
+    def between_factors(self) -> Row:
+        """A place where a product can be broken, if a sign is put in."""
+        return joint(Rank.FACTOR, self.line(self.operator("*")).rstrip())
 
     def infix(self, operator: str) -> Row:
         rank = Rank.TERM if operator in "+-" else _RANKS.get(operator, Rank.RELATION)
@@ -257,11 +266,6 @@ class Writer(ABC):
     def power(self, node: Power) -> Row: ...
     @abstractmethod
     def subscript(self, base: Row, index: Node) -> Row: ...
-
-
-def _syllables(word: str) -> list[str]:
-    """The parts between which a very long word or number may be broken."""
-    return [word[k : k + 5] for k in range(0, len(word), 5)] if len(word) > LONGEST_WORD else [word]
 
 
 def _first(node: Node) -> Node:
