@@ -49,23 +49,32 @@ def decide(stated: Specification) -> Finding:
     terms, clashes, equations = {}, [], []
     approximate = any(c.approximate for c in stated.conditionals)
     for term, coefficients in mates(stated).items():
-        first, *others = (
+        values = dict.fromkeys(
             map(centre, coefficients.values()) if approximate else coefficients.values()
         )
-        terms[term] = first
-        answers = [(other, equal(first, other)) for other in others]
+        if len(values) == 1:
+            (terms[term],) = values
+            continue
+        # Where the mates are equal, the joint may as well have the plainest.
+        terms[term] = first = min(values, key=lambda value: len(value.free_symbols))
         clash = Clash(term, coefficients)
-        if any(same is False and not (first - other).free_symbols for other, same in answers):
+        others = [value for value in values if value is not first]
+        if any(not (first - v).free_symbols and equal(first, v) is False for v in others):
             clashes.append(clash)
         else:
             witness = Clashes(stated, (clash,))
-            equations += [Equation(first, other, witness) for other, same in answers if not same]
+            equations += [Equation(first, other, witness) for other in others]
     if clashes:
+        # Terms with parameters or covariates can clash as well.
+        more = settle(equations, stated, Finding("compatible")).witness if equations else None
+        clashes += more.clashes if isinstance(more, Clashes) else ()
         return Finding("incompatible", witness=Clashes(stated, tuple(clashes)))
     unique = stated.space.without({c.target[0] for c in stated.conditionals}).size == 1
 
     def joints() -> Sequence[Masses]:
         return [LogLinear(stated.space, terms)] if unique else graph.decide(stated).joints()
 
-    whole = Finding("compatible", joints, unique=unique, proof=terms)
+    whole = Finding(
+        "compatible", joints, unique=unique, interior=lambda: LogLinear(stated.space, terms)
+    )
     return settle(equations, stated, whole) if equations else whole
