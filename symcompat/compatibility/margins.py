@@ -7,7 +7,7 @@ has nothing more to say. This needs no linear program, so the entries may be any
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,15 +15,15 @@ from functools import partial
 import numpy as np
 from sympy import Expr
 
-from symcompat.compatibility import program
+from symcompat.compatibility import multipliers
 from symcompat.compatibility.conditions import Equation
-from symcompat.compatibility.finding import Finding
-from symcompat.compatibility.parts import lifted, part, provided
+from symcompat.compatibility.finding import Finding, Multipliers, Place
+from symcompat.compatibility.parts import Route, lifted, part, provided
 from symcompat.compatibility.peeling import with_empty_row
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Paragraph, listing
 from symcompat.errors import TooLarge
-from symcompat.exact.weights import summed
+from symcompat.exact.weights import summed, total
 from symcompat.exact.zero import equal
 from symcompat.notation.syntax import Name, Probability
 from symcompat.probability.masses import Marginal, Masses
@@ -31,7 +31,6 @@ from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Space
 
-Route = Callable[[Specification], Finding]
 Names = frozenset[str]
 
 
@@ -147,14 +146,18 @@ class _Search:
                 witness = Forced(smaller, table.entry(row, column), implied, given)
                 if not (implied - given).free_symbols and equal(implied, given) is False:
                     both = part(self.stated, kept := sorted([*basis, k]), smaller.space.names)
-                    found = Finding(
-                        "incompatible", witness=witness, proof=partial(program.proof, both)
-                    )
-                    return lifted(found, both, kept)
+                    proof = partial(_proof, both, Place(kept.index(k), row, column), margin)
+                    return lifted(Finding("incompatible", witness=witness, proof=proof), both, kept)
                 self.equations.append(Equation(implied, given, witness))
             self.empty = self.empty or next(((k, row) for row in empty), None)
             self.dropped.add(k)
         return None
+
+
+def _proof(stated: Specification, place: Place, margin: Masses) -> Multipliers:
+    weights = margin.weights
+    cells = weights.ratios(weights.values, total(weights.values))
+    return multipliers.of_contradiction(stated, place, cells)
 
 
 def _differences(

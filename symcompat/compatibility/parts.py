@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import sympy
@@ -11,6 +11,8 @@ from symcompat.compatibility.conditions import Equation, settle
 from symcompat.compatibility.finding import Finding, Part, Proof
 from symcompat.compatibility.witnesses import Clashes
 from symcompat.probability.specification import Specification
+
+Route = Callable[[Specification], Finding]
 
 
 def scope(stated: Specification, k: int) -> frozenset[str]:

@@ -8,15 +8,15 @@ listed.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from symcompat.compatibility import program
+from symcompat.compatibility import multipliers, program
 from symcompat.compatibility.finding import Finding
-from symcompat.compatibility.parts import UNSETTLED, lifted, part, scope
+from symcompat.compatibility.parts import UNSETTLED, Route, lifted, part, scope
 from symcompat.compatibility.product import Product
 from symcompat.compatibility.witnesses import EmptyRow, row_node
 from symcompat.exact.sweep import Array
@@ -54,9 +54,7 @@ class Peeling:
         return cls(list(scopes), outer[::-1], frozenset(+uses))
 
 
-def decide(
-    stated: Specification, peeling: Peeling, route: Callable[[Specification], Finding]
-) -> Finding:
+def decide(stated: Specification, peeling: Peeling, route: Route) -> Finding:
     """The verdict on a model, from the one that `route` gives on its core."""
     found, core = _NOTHING, Space(())
     if peeling.core:
@@ -87,7 +85,8 @@ def with_empty_row(found: Finding, stated: Specification, empty: tuple[int, int]
         return found
     if found.status == "conditional":
         return UNSETTLED
-    witness, proof = EmptyRow(row_node(stated, *empty)), partial(program.proof, stated, empty)
+    witness = EmptyRow(row_node(stated, *empty))
+    proof = partial(multipliers.of_empty_row, stated, empty)
     return replace(found, status="partial", witness=witness, proof=proof, empty=empty)
 
 
@@ -100,9 +99,7 @@ class _Support:
 
     @classmethod
     def of(cls, space: Space, masses: Masses) -> _Support:
-        return (
-            _FREE if isinstance(masses, LogLinear) else cls(space, masses.support).onto(space.names)
-        )
+        return _FREE if _is_positive(masses) else cls(space, masses.support).onto(space.names)
 
     def onto(self, names: Collection[str]) -> _Support:
         """With only the variables `names`, and none at all if nothing is ruled out."""
@@ -122,6 +119,13 @@ class _Support:
 
 
 _FREE = _Support(Space(()), np.ones((), bool))
+
+
+def _is_positive(masses: Masses) -> bool:
+    """Whether no state is ruled out, which for a large joint is seen without listing them."""
+    if isinstance(masses, Product):
+        return all(factor.positive for factor in masses.factors) and _is_positive(masses.margin)
+    return isinstance(masses, LogLinear) or bool(masses.support.all())
 
 
 def _follow(

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from symcompat.compatibility import coefficients, graph, margins, peeling, program
+from symcompat.compatibility import (
+    coefficients,
+    factoring,
+    graph,
+    margins,
+    peeling,
+    program,
+    strata,
+)
+from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.finding import Finding
 from symcompat.errors import TooLarge
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import equal
+from symcompat.limits import limits
 from symcompat.probability.masses import LogLinear, Masses
 from symcompat.probability.specification import Specification
 
 
 def decide(stated: Specification) -> Finding:
     """Whether one joint distribution has all the conditionals."""
+    if stated.free_symbols:
+        Domain.of(stated).require_values()
     if any(c.approximate for c in stated.conditionals):
         from symcompat.compatibility import precision
 
@@ -31,17 +43,16 @@ def exact_route(stated: Specification) -> Finding:
         return peeling.decide(stated, peeled, exact_route)
     if found := margins.decide(stated, exact_route):
         return found
+    if stated.space.size > limits.program_states or not program.applies(stated):
+        if found := factoring.decide(stated, exact_route) or strata.decide(stated, exact_route):
+            return found
     if program.applies(stated):
         return program.decide(stated)
-    if any(c.free_symbols for c in stated.conditionals):
-        entries = "entries that are fractions. Give the parameters values with .subs()"
-    else:
-        entries = "entries that are fractions. State the irrational ones as decimals"
-    return Finding(
-        "undecided",
-        reason=f"conditionals that are not full overlap in a way that needs a linear program, "
-        f"and so {entries}",
+    reason = "conditionals that are not full overlap, and a linear program takes only fractions"
+    fix = (
+        "Give the symbols values with .subs()" if stated.free_symbols else "State them as decimals"
     )
+    return Finding("undecided", reason=f"{reason} as entries. {fix}")
 
 
 def common_joint(stated: Specification) -> Masses | None:
