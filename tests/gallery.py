@@ -16,7 +16,7 @@ from symcompat.exact.spectrum import RootRadius
 from symcompat.notation.parser import parse
 from symcompat.notation.syntax import Name, Probability, Text, equation
 
-MODELS = sorted((Path(__file__).parent.parent / "notebooks" / "models").glob("*.txt"))
+MODELS = sorted((Path(__file__).parent.parent / "notebooks" / "models").iterdir())
 NAMES = [
     *("medical", "R&D", "pct%", "a_b", "größe", "<b>", "$x$", "a|b", r"\input{x}", "βάρος"),
     *("年齢", "возраст", "a\x00\x1b[2Jb", "two\nlines", "x\u202ey", "#1", "~^", "[1](x)", "*a*"),
@@ -137,4 +137,4 @@ HARD = [names, alphabet, constructs, long_formulas, tables, sheet, awkward_model
 def documents():
     """The documents by name."""
     hard = {make.__name__: Document(tuple(make())) for make in HARD}
-    return hard | {path.stem: sc.report(sc.load(path)) for path in MODELS}
+    return hard | {path.name: sc.report(sc.load(path)) for path in MODELS}

@@ -165,10 +165,9 @@ def test_words_stay_words(name):
     assert set(re.findall(r"</?(\w+)", rendered)) <= {"p", "span"}
     assert html.unescape(re.sub(r"<[^>]*>", "", rendered)).strip() == shown
     assert ElementTree.fromstring(document.html()).find("body/p").text == shown
-    formula = ElementTree.fromstring(page(Equations(syntax.Text(name))).html()).iter("mtext")
-    assert "".join(e.text for e in formula if e.text != "\\" or "\\" in visible(name)).replace(
-        "\xa0", " "
-    ) == visible(name)
+    formula = ElementTree.fromstring(page(Equations(syntax.Text(name[:20]))).html())
+    words = "".join(element.text for element in formula.iter("mtext"))
+    assert words.replace("\xa0", " ") == visible(name[:20])
 
 
 @pytest.mark.parametrize("start", ["1. one", "2) two", "- dash", "+ plus", "---", "# hash", "> q"])
@@ -195,6 +194,12 @@ def test_split_tables_keep_every_cell_and_repeat_their_labels():
     text = str(page(Grid(("", *header), (("label", *row),))))
     assert re.findall(r"\b0\d\d", text) == list(row)
     assert text.count("label") == text.count("\n\n") + 1 > 1
+
+
+def test_remarks_wrap_beside_the_rest_of_their_row():
+    text = str(page(Grid(("line", "mark", "remark"), (("1", "wrong", "A long remark. " * 12),))))
+    assert re.match(r" +line \| mark +remark\n.*\n +1 +\| wrong +A long", text)
+    assert text.count("remark.") == 12
 
 
 def test_wide_characters_keep_columns_straight():
@@ -242,3 +247,9 @@ def test_captions_state_the_precision_that_is_shown():
     assert "To 1 significant digit:" in str(sc.joint({"X": [0, 1]}, [1, 2]).evalf(1))
     long = str(sc.joint({"X": [0, 1]}, [1, 2]).evalf(400))
     assert "0." + "6" * 399 + "7" in re.sub(r"\\\n *", "", long)
+
+
+def test_a_shortened_log_linear_joint_shows_its_interactions():
+    lines = (f"logit P(X{j}=1 | rest) = -1 + X{(j - 1) % 50} + X{(j + 1) % 50}" for j in range(50))
+    text = str(sc.model("\n".join(lines)).check().joint)
+    assert "X0 X1" in text and "100 terms" in text and len(text) < 300

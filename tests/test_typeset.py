@@ -25,7 +25,7 @@ console.log(JSON.stringify(formulas.flatMap(formula => {
     catch (error) { return [error.message]; }
 })));
 """
-NAMES = [*(make.__name__ for make in gallery.HARD), *(path.stem for path in gallery.MODELS)]
+NAMES = [*(make.__name__ for make in gallery.HARD), *(path.name for path in gallery.MODELS)]
 
 
 def require(is_present, reason):
@@ -83,7 +83,7 @@ def test_fragments_fit_a_standard_article(pdflatex):
 
 def test_notebook_latex_compiles_and_wraps(pdflatex):
     # Each is one formula, which no page break can divide: only its width is ours to keep.
-    names = ("stable-chain", "awkward_model", "sheet", "alphabet")
+    names = ("stable-chain.txt", "awkward_model", "sheet", "alphabet")
     body = "\n\n".join(gallery.documents()[name]._repr_latex_() for name in names)
     page = Document(()).latex(document=True).replace(r"\end{document}", body + r"\end{document}")
     assert [fault for fault in pdflatex(page) if r"\vbox" not in fault] == []

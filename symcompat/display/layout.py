@@ -89,27 +89,31 @@ def panels(grid: Grid, writer: Writer, padding: float) -> list[Panel]:
     columns = list(zip(grid.header, *grid.rows, strict=True))
     count = min(grid.labels, len(columns))
 
-    def column(cells: tuple[Inline, ...], room: float) -> list[list[Row]]:
-        narrow = replace(writer, room=room - padding, abridged=True)
-        nodes = (Text(prose(cell)) if isinstance(cell, str) else cell for cell in cells)
-        return [broken(narrow.row(node), narrow.room) for node in nodes]
+    def column(k: int, room: float) -> list[list[Row]]:
+        within = replace(writer, room=room - padding, abridged=True)
+        nodes = (Text(prose(cell)) if isinstance(cell, str) else cell for cell in columns[k])
+        return [broken(within.row(node), within.room) for node in nodes]
+
+    def narrow(first: int, rooms: list[float]) -> None:
+        for k, room in enumerate(rooms, first):
+            if spans[k] > room:
+                written[k] = column(k, room)
+                spans[k] = span(written[k])
 
     def span(cells: list[list[Row]]) -> float:
         return max(width(line) for cell in cells for line in cell) + padding
 
-    written = [column(cells, writer.room) for cells in columns]
+    written = [column(k, writer.room) for k in range(len(columns))]
     spans = list(map(span, written))
     rooms = _shares(spans, writer.room)
     is_roomy = all(r >= min(s, writer.room / 4) for r, s in zip(rooms, spans, strict=True))
-    if sum(spans) > writer.room and is_roomy and any(map(_is_prose, columns[count:])):
+    if is_roomy and any(map(_is_prose, columns[count:])):
         # Sentences are better wrapped than parted from the rest of their row.
-        written = list(map(column, columns, rooms))
-    elif sum(spans[:count]) + max(spans[count:], default=0) > writer.room:
-        spare = max(writer.room - max(spans[count:], default=0), writer.room / 2)
-        written[:count] = map(column, columns, _shares(spans[:count], spare))
-        spare = writer.room - sum(map(span, written[:count]))
-        written[count:] = [column(cells, spare) for cells in columns[count:]]
-    spans = list(map(span, written))
+        narrow(0, rooms)
+    else:
+        spare = max(writer.room - max(spans[count:], default=0), writer.room * 0.6)
+        narrow(0, _shares(spans[:count], spare))
+        narrow(count, [writer.room - sum(spans[:count])] * (len(columns) - count))
     return [
         Panel(
             [list(row) for row in zip(*(written[k] for k in places), strict=True)],
@@ -134,7 +138,7 @@ def _shares(spans: list[float], room: float) -> list[float]:
     """Widths that sum to at most `room`, taken from the widest columns."""
     shares = list(spans)
     for done, k in enumerate(sorted(range(len(spans)), key=spans.__getitem__)):
-        shares[k] = min(spans[k] + 0.01, room / (len(spans) - done) - 0.01)
+        shares[k] = min(spans[k], room / (len(spans) - done))
         room -= shares[k]
     return shares
 
@@ -146,7 +150,7 @@ def _groups(spans: list[float], labels: int, room: float) -> list[list[int]]:
         groups: list[list[int]] = [[]]
         for k in range(labels, len(spans)):
             used = sum(spans[:labels]) + sum(spans[j] for j in groups[-1])
-            if groups[-1] and (used + spans[k] > room or len(groups[-1]) == most):
+            if groups[-1] and (used + spans[k] > room + 0.01 or len(groups[-1]) == most):
                 groups.append([])
             groups[-1].append(k)
         return groups

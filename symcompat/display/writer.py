@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from symcompat.display.nodes import Cases, Iterated, Matrix, Phrase, Subscript
-from symcompat.display.pieces import Rank, Row, joined, joint, nested
+from symcompat.display.pieces import Rank, Row, joined, joint, nested, width
 from symcompat.notation import syntax
 from symcompat.notation.functions import LINKS
 from symcompat.notation.syntax import (
@@ -86,7 +86,7 @@ class Writer(ABC):
             case Call(function, arguments):
                 return self.call(function, tuple(map(ungrouped, arguments)))
             case Relation(operands, operators):
-                row = self.side(operands[0], operators[0])
+                row = self.side(operands[0], "".join(operators[:1]))
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     row += self.infix(operator) + self.side(operand, operator)
                 return row
@@ -136,8 +136,8 @@ class Writer(ABC):
 
     def breakable(self, text: str, spell: Callable[[str], Row]) -> Row:
         """A word or a number, which can be broken if it is very long."""
-        if len(text) <= min(LONGEST_WORD, self.room):
-            return spell(text)
+        if len(text) <= LONGEST_WORD and width(whole := spell(text)) <= self.room - 2:
+            return whole
         step = 5 if self.room > 10 else 2
         parts = (spell(text[k : k + step]) for k in range(0, len(text), step))
         return joined(joint(Rank.WORD, self.hyphen), parts)
@@ -151,7 +151,8 @@ class Writer(ABC):
         return joint(rank) + self.operator(operator)
 
     def fenced(self, inner: Row, brackets: str = "()") -> Row:
-        return self.sign(brackets[0]) + nested(inner) + self.sign(brackets[1])
+        last_resort = joint(Rank.WORD) * (width(inner) > self.room / 2)
+        return self.sign(brackets[0]) + last_resort + nested(inner) + self.sign(brackets[1])
 
     def unsigned(self, node: Node, compound: tuple[type, ...]) -> Row:
         """`node`, in brackets if it is of a `compound` kind or begins with a minus."""

@@ -233,10 +233,15 @@ def _precision(law: Distribution, entries: Sequence[Node]) -> str:
 
 
 def _log_linear(law: Distribution, masses: LogLinear) -> list[Block]:
-    first = LogLinear(law.space, dict(itertools.islice(masses.terms.items(), SHOWN_TERMS)))
-    exponent = law.style.node(first.exponent)
-    if len(masses.terms) > SHOWN_TERMS:
+    terms, note = list(masses.terms), []
+    if len(terms) > SHOWN_TERMS:
+        # Interactions say more than main effects, so each order keeps its first few terms.
+        orders = itertools.groupby(sorted(terms, key=len), key=len)
+        terms = [term for _, group in orders for term in itertools.islice(group, 3)][:SHOWN_TERMS]
+        note = [Paragraph(f"The exponent has {len(masses.terms):,} terms. They are in .formula.")]
+    exponent = law.style.node(LogLinear(law.space, {t: masses.terms[t] for t in terms}).exponent)
+    if note:
         exponent += Name("...")
     names = law.variables if len(law.space) <= 8 else (*law.variables[:2], "...", law.variables[-1])
     formula = Relation((Probability(tuple(map(Name, names))), Call("exp", (exponent,))), ("∝",))
-    return [Equations(formula)]
+    return [Equations(formula), *note]
