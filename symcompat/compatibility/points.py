@@ -1,0 +1,78 @@
+"""A search for values of the parameters and covariates at which some facts hold."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Iterator, Sequence
+
+from sympy import Basic, Rational, Symbol, check_assumptions
+
+from symcompat.compatibility.inequalities import Fact
+from symcompat.errors import SymcompatError
+from symcompat.exact.expressions import by_name, defined, substitute
+from symcompat.exact.zero import sign
+from symcompat.probability.specification import Specification
+
+REPAIRS = 30  # changes of one value, beyond one for each fact, before starting afresh
+
+Point = dict[Symbol, Basic]
+
+
+def points(stated: Specification, facts: Sequence[Fact], starts: int) -> Iterator[Point]:
+    """Points that meet the facts, from so many `starts`. The search is the same every time."""
+    symbols = sorted(stated.free_symbols | {v.symbol for v in stated.covariates}, key=by_name)
+    levels = {v.symbol: v.values for v in stated.covariates if v.levels}
+    about = {s: [fact for fact in facts if s in fact.expr.free_symbols] for s in symbols}
+    rng = random.Random(0)
+
+    def choices(symbol: Symbol, start: int) -> Sequence[Basic]:
+        size = rng.randint(1, 9) * 10 ** rng.randint(0, start)
+        return levels.get(symbol) or [Rational(1, size + 1), Rational(size), Rational(-size)]
+
+    for start in range(starts if symbols else 1):
+        point = {s: rng.choice(_allowed(s, choices(s, start))[: start + 1]) for s in symbols}
+        failing = [fact for fact in facts if not _holds(fact, point)]
+        for _ in range(REPAIRS + len(facts)):
+            if not failing or not (movable := rng.choice(failing).expr.free_symbols):
+                break
+            symbol = rng.choice(sorted(movable, key=by_name))
+            near = [] if symbol in levels else _near_bounds(symbol, about[symbol], point)
+            options = _allowed(symbol, [*near, *choices(symbol, start)])
+            rng.shuffle(options)
+            broken = {
+                value: [f for f in about[symbol] if not _holds(f, point | {symbol: value})]
+                for value in options
+            }
+            point[symbol] = min(options, key=lambda value: len(broken[value]))
+            failing = [f for f in failing if f not in about[symbol]] + broken[point[symbol]]
+        if not failing:
+            yield point
+
+
+def _holds(fact: Fact, point: Point) -> bool:
+    try:
+        return sign(defined(substitute(fact.expr, point))) in fact.signs
+    except SymcompatError:
+        return False
+
+
+def _allowed(symbol: Symbol, values: Sequence[Basic]) -> list[Basic]:
+    """The values that fit a symbol's own SymPy assumptions, or else zero."""
+    if len(symbol.assumptions0) == 1:
+        return list(values)
+    return [value for value in values if check_assumptions(value, symbol)] or [Rational(0)]
+
+
+def _near_bounds(symbol: Symbol, facts: Sequence[Fact], point: Point) -> list[Basic]:
+    """Values at, between and beyond the zeros of the facts that are linear in a symbol."""
+    others = {s: value for s, value in point.items() if s != symbol}
+    roots = set()
+    for fact in facts:
+        constant, rest = substitute(fact.expr, others).as_coeff_Add()
+        slope, unknown = rest.as_coeff_Mul()
+        if unknown == symbol:
+            roots.add(-constant / slope)
+    ends = sorted(roots)
+    between = [(low + high) / 2 for low, high in itertools.pairwise(ends)]
+    return [*between, *ends, ends[0] - 1, ends[-1] + 1] if ends else []
