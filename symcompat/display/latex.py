@@ -31,6 +31,10 @@ LIST_INDENT = 2.5
 KEPT_LINES = 12  # the most that are kept on one page
 ALIGNED_LINES = 200  # amsmath holds a whole alignment in memory, and reads it twice
 
+# KaTeX ignores the space in \\[1em] after a deep line, so space is made in other ways.
+_BETWEEN_FRACTIONS = r" \rule[-1.2em]{0pt}{1em}"
+_BETWEEN_BLOCKS = r" \\ {} \\[-0.8em]" + "\n"
+
 
 def as_latex(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
     """A fragment for the body of a document that loads `amsmath` and `longtable`."""
@@ -50,7 +54,7 @@ def as_latex_document(blocks: Iterable[Block]) -> str:
 
 def as_math(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
     """One formula, for math mode."""
-    lines = " \\\\[0.6em]\n".join(part for block in blocks for part in displays(block, writer))
+    lines = _BETWEEN_BLOCKS.join(part for block in blocks for part in displays(block, writer))
     return f"\\begin{{gathered}}\n{lines}\n\\end{{gathered}}"
 
 
@@ -133,7 +137,7 @@ def _alignment(lines: list[Line], writer: LatexWriter, before_newline: str = "")
         text += writer.line(right).strip()
         if k < len(lines) - 1:
             is_spaced = is_tall(left + right) and is_tall(lines[k + 1].left + lines[k + 1].right)
-            text += before_newline + r" \\" + "[0.3em]" * is_spaced + "\n"
+            text += _BETWEEN_FRACTIONS * is_spaced + before_newline + " \\\\\n"
     return text
 
 
