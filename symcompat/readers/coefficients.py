@@ -17,9 +17,17 @@ from symcompat.exact.numbers import Estimate, decimal
 from symcompat.notation.parser import blaming
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Level, Space, Variable, as_names
-from symcompat.readers import estimates
+from symcompat.readers import estimates, evidence
 from symcompat.readers.estimates import Row, Sheet
-from symcompat.readers.fitted import CONVERGED, Column, Fit, estimate, positive, specification
+from symcompat.readers.fitted import (
+    CONVERGED,
+    Column,
+    Fit,
+    by_response,
+    estimate,
+    positive,
+    specification,
+)
 from symcompat.readers.labels import level_from, pieces
 from symcompat.readers.saved import Saved, read_terms
 
@@ -67,7 +75,7 @@ def read_coefficients(
     options = _Options(
         _links(link, [model.response for model in models]),
         odds_ratios,
-        _by_response(variance or {}, "variance", [model.response for model in models]),
+        by_response(variance or {}, "variance", [model.response for model in models]),
         None if precision is None else positive(precision, "The precision"),
     )
     links, fits = {}, []
@@ -116,8 +124,8 @@ def _models(sheets: Sequence[Sheet], named: list[str]) -> list[Saved]:
 
 
 def _evident(sheet: Sheet, sheets: Sequence[Sheet]) -> str:
-    """The response, if the table's corner or name is a variable that only the others use."""
-    for name in (sheet.corner, PurePath(sheet.name).stem):
+    """The response, if the table's corner, equation or name is a variable that only the others use."""
+    for name in (sheet.corner, sheet.rows[0].text("level"), PurePath(sheet.name).stem):
         pattern = re.compile(rf"([0-9a-z]+\.)?{re.escape(name)}(|yes|Yes|TRUE|\[T\..*)")
         users = [
             other
@@ -138,15 +146,7 @@ def _links(link: Any, responses: Sequence[str]) -> dict[str, str]:
         pairs = [text.rpartition("=") for text in as_names(link)]
         shared = {name: kind for one, _, kind in pairs if not one for name in responses}
         link = shared | {one: kind for one, _, kind in pairs if one}
-    return _by_response(link, "link", responses)
-
-
-def _by_response(option: Any, what: str, responses: Sequence[str]) -> dict[str, Any]:
-    if not isinstance(option, Mapping) or not set(option) <= set(responses):
-        raise ModelError(
-            f"A {what} must be given for a response by name, one of {', '.join(responses)}."
-        )
-    return dict(option)
+    return by_response(link, "link", responses)
 
 
 @dataclass(frozen=True)
@@ -163,11 +163,13 @@ class _Options:
         if link := self.links.get(name) or rows[0].text("link").casefold():
             if link not in LINKS:
                 raise ModelError(f"the link {link} is not known. Use one of {', '.join(LINKS)}.")
+            if link != "linear" and name in self.variances:
+                raise ModelError(f"a {link} model has no variance. Drop one of the two options.")
             return link
         if name in self.variances:
             return "linear"
-        tests = estimates.has_z_tests(model.sheet, rows)
-        if tests or self.odds_ratios or model.levels or estimates.are_ratios(model.sheet, rows):
+        tests = evidence.has_z_tests(model.sheet, rows)
+        if tests or self.odds_ratios or model.levels or evidence.are_ratios(model.sheet, rows):
             return "logit"
         if tests is None and (name in declared.names or model.level is not None):
             return "logit"
@@ -202,7 +204,7 @@ class _Options:
         )
 
     def _are_ratios(self, model: Saved, rows: Sequence[Row]) -> bool:
-        shown = estimates.are_ratios(model.sheet, rows)
+        shown = evidence.are_ratios(model.sheet, rows)
         if shown is None and self.odds_ratios is None:
             raise ModelError(
                 "no estimate is negative, and no other column shows whether they are odds ratios "

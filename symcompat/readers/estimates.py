@@ -1,8 +1,7 @@
-"""The rows of a saved coefficient table, and what its columns prove about them."""
+"""The rows of a saved coefficient table."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,13 +14,13 @@ from symcompat.notation.parser import blaming
 from symcompat.readers.labels import NUMERAL
 
 # Headings in lower case, with everything but letters and digits dropped.
-_RATIOS = "or oddsratio oddsratios rrr expcoef expb"
-_LOGS = "coef coeff coefficient coefficients logodds logor"
+RATIOS = ("or", "oddsratio", "oddsratios", "rrr", "expcoef", "expb")
+LOGS = ("coef", "coeff", "coefficient", "coefficients", "logodds", "logor")
 _HEADINGS = {
     "term": "term terms variable parameter parm predictor var rowname rownames",
     "response": "response outcome depvar dependent dependentvariable target",
     "level": "ylevel level eq equation",
-    "estimate": f"estimate estimates est b beta {_LOGS} {_RATIOS}",
+    "estimate": " ".join(["estimate estimates est b beta value", *LOGS, *RATIOS]),
     "error": "stderror stderr se standarderror robuststderr bse",
     "statistic": "statistic z t zvalue tvalue tstat zstat",
     "p": "p pvalue pval prz prt pz pt",
@@ -32,6 +31,8 @@ _HEADINGS = {
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 _MISSING = ("", ".", "na", "nan", "(omitted)", "(base)", "(empty)", "(dropped)")
 _INTERCEPTS = ("(intercept)", "intercept", "_cons")
+_VECTOR = ["", "x"]  # how R heads a named vector
+_SUMMARIES = re.compile(r"(grand)?total|n|nobs|observations|[ab]ic|(adj|pseudo)?rsquared|loglik.*")
 TITLE_ROWS = 20
 
 
@@ -77,12 +78,12 @@ class Sheet:
 
 def header(rows: Sequence[Sequence[str]]) -> int | None:
     """The position of the header, if the rows are a coefficient table."""
-    for position, row in enumerate(rows[:TITLE_ROWS]):
+    for position, row in enumerate(map(_trimmed, rows[:TITLE_ROWS])):
         roles = [_ROLES.get(_squeezed(cell)) for cell in row]
         below = (cell for later in rows[position + 1 :] for cell in later[:4])
-        if "estimate" in roles:
-            plain = not {"b", "beta", "or", "est"}.isdisjoint(map(_squeezed, row))
-            if not plain and ("term" in roles or "error" in roles):
+        if "estimate" in roles or row[-2:] == _VECTOR:
+            plain = not {"b", "beta", "or", "est", "value"}.isdisjoint(map(_squeezed, row))
+            if "error" in roles or ("term" in roles and not plain):
                 return position
             if any(cell.casefold().endswith(_INTERCEPTS) for cell in below):
                 return position
@@ -95,12 +96,18 @@ def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
     """The coefficients in a grid of text."""
     if (start := header(rows)) is None:
         raise ModelError("this is not a coefficient table. It needs the columns term and estimate.")
-    top = list(rows[start])
-    body = [(line, list(row)) for line, row in enumerate(rows, 1) if line > start + 1 and any(row)]
+    filled = [(line, row) for line, row in enumerate(rows, 1) if line > start and any(row)]
+    margin = min(next(k for k, cell in enumerate(row) if cell) for _, row in filled)
+    (_, top), *body = ((line, _trimmed(row[margin:])) for line, row in filled)
+    if top == _VECTOR:
+        top = ["term", "estimate"]
+    elif _ROLES.get(_squeezed(top[-1])) == "low":
+        top.append("upper")  # Stata has one heading over both ends of an interval
     if not body:
         raise ModelError("the table has no coefficients. Save it again with its rows.")
-    if all(len(row) == len(top) + 1 and row[-1] for _, row in body):
-        top.insert(0, "")  # R's write.table leaves out the heading of the row names
+    named = "term" in map(_ROLES.get, map(_squeezed, top))
+    if all(len(row) == len(top) + 1 and (row[0].isdecimal() or not named) for _, row in body):
+        top = ["", *top] if top[0] else top  # R's write.table gives the row names no heading
     if _is_wide(rows, start):
         return _wide(name, top, body)
     columns = _columns(top, [row for _, row in body])
@@ -110,11 +117,23 @@ def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
             continue
         row = Row(line, {role: cells[k] for role, k in columns.items() if k < len(cells)})
         with blaming(f"row {line}"):
-            if any(cells[len(top) :]) or len(cells) <= columns["estimate"]:
+            if len(cells) > len(top):
                 raise ModelError(f"it has {len(cells)} cells, under {len(top)} headings. Mend it.")
             found.append(_checked(row))
+    if any(row.text("term").endswith(":_cons") for row in found):
+        found = list(map(_without_equation, found))
     headings = {role: _squeezed(top[k]) for role, k in columns.items()}
     return Sheet(name, headings, found, "" if headings["term"] in _ROLES else top[columns["term"]])
+
+
+def _trimmed(row: Sequence[str]) -> list[str]:
+    return list(row[: max((k + 1 for k, cell in enumerate(row) if cell), default=0)])
+
+
+def _without_equation(row: Row) -> Row:
+    """A row whose term Stata has put after its equation, as in `smoke:_cons`."""
+    equation, _, term = row.text("term").rpartition(":")
+    return Row(row.line, {**row.cells, "level": equation, "term": term})
 
 
 def _is_wide(rows: Sequence[Sequence[str]], start: int) -> bool:
@@ -128,7 +147,7 @@ def _wide(name: str, top: list[str], body: list[tuple[int, list[str]]]) -> Sheet
     found = []
     for line, cells in body:
         with blaming(f"row {line}"):
-            if len(cells) < len(top) or any(cells[len(top) :]) or top[0].casefold() in _INTERCEPTS:
+            if len(cells) != len(top) or top[0].casefold() in _INTERCEPTS:
                 raise ModelError("it needs a level of the response, then a number for each term.")
             found += [
                 _checked(Row(line, {"level": cells[0], "term": term, "estimate": cell}))
@@ -145,10 +164,10 @@ def _columns(top: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int
         if role is None:
             continue
         first = _squeezed(top[columns.setdefault(role, k)])
-        if role == "estimate" and first in _RATIOS.split():
+        if role == "estimate" and first in RATIOS:
             columns[role] = k  # the logs are the fit's own numbers
         elif columns[role] != k and role in ("term", "response", "estimate"):
-            if _squeezed(heading) not in _RATIOS.split():
+            if _squeezed(heading) not in RATIOS:
                 raise ModelError(
                     f"the columns {top[columns[role]]} and {heading} could both be the {role}. "
                     "Remove one, and give each model its own rows."
@@ -176,6 +195,11 @@ def _checked(row: Row) -> Row:
             f"the estimate of {row.text('term') or 'this row'} is {text!r}, which is not a number. "
             "Give a number, or NA for a term that was left out. Remove any rows of notes."
         )
+    if _SUMMARIES.fullmatch(_squeezed(row.text("term"))) and not row.numeral("statistic"):
+        raise ModelError(
+            f"{row.text('term')} looks like a summary of the fit. Remove the row, or if it is a "
+            "predictor, rename it."
+        )
     if not row.text("term"):
         raise ModelError(f"the estimate {text} has no term. Name it, or remove the row.")
     return row
@@ -194,60 +218,3 @@ def is_dump(rows: Sequence[Row]) -> bool:
 def half_digit(text: str) -> Rational:
     """How far a printed number can be from the one that was rounded."""
     return last_place(text) / 2
-
-
-# What follows only tells kinds of table apart. No number from it reaches a model.
-
-
-def are_ratios(sheet: Sheet, rows: Sequence[Row]) -> bool | None:
-    """Whether the estimates are exponentiated, if the table shows it."""
-    values = (row.numeral(role) for row in rows for role in ("estimate", "low"))
-    if any(text is not None and decimal(text) < 0 for text in values):
-        return False
-    if sheet.headings["estimate"] in _RATIOS.split():
-        return True
-    logs, ratios = (all(_agrees(row, ratio) for row in rows) for ratio in (False, True))
-    if logs != ratios:
-        return ratios
-    return False if sheet.headings["estimate"] in _LOGS.split() else None
-
-
-def _agrees(row: Row, ratio: bool) -> bool:
-    """Whether the statistic, or else the interval, is what this scale would give."""
-    value, error, statistic, low, high = map(
-        row.span, ("estimate", "error", "statistic", "low", "high")
-    )
-    if value is None:
-        return not (ratio and decimal(row.numeral("estimate") or "1") == 0)
-    logs = [math.log(v) for v in value] if ratio else list(value)
-    if error and statistic:
-        # Beside an odds ratio, broom keeps the error of its log, and Stata multiplies that by it.
-        return any(
-            _meet([b * s / e for b in logs for e in error for s in scales], statistic)
-            for scales in ([(1.0,), value] if ratio else [(1.0,)])
-        )
-    if low and high:
-        ends = zip(low, high, strict=True)
-        return _meet([math.log(a * b) / 2 if ratio else (a + b) / 2 for a, b in ends], logs)
-    return True
-
-
-def _meet(these: Sequence[float], those: Sequence[float]) -> bool:
-    return min(these) <= max(those) and min(those) <= max(these)
-
-
-def has_z_tests(sheet: Sheet, rows: Sequence[Row]) -> bool | None:
-    """Whether the tests are normal, as in a logistic model, or t tests, if the table shows it."""
-    headings = {sheet.headings.get(role) for role in ("statistic", "p")}
-    if headings & {"z", "zvalue", "zstat", "prz", "pz"}:
-        return True
-    if headings & {"t", "tvalue", "tstat", "prt", "pt"}:
-        return False
-    answers = [
-        _meet([math.erfc(abs(z) / math.sqrt(2)) for z in statistic], p)
-        for row in rows
-        if (statistic := row.span("statistic")) and (p := row.span("p"))
-        # With fewer digits, a t test on many observations looks the same.
-        if p[1] - p[0] < 1e-6 * p[0] and statistic[1] - statistic[0] < 1e-6
-    ]
-    return all(answers) if answers else None

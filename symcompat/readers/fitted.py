@@ -11,12 +11,13 @@ from sympy import Add, Expr, Mul, Rational, S
 
 from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.numbers import Estimate, centre, decimal
+from symcompat.exact.numbers import FLOAT_RADIUS, Estimate, centre, decimal
 from symcompat.notation.functions import LINKS
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
 from symcompat.notation.syntax import Call, Name, Probability, Relation, equation
 from symcompat.probability.conditional import REST, Conditional
+from symcompat.probability.density import normal
 from symcompat.probability.formula import from_formula, variables_in
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
@@ -66,9 +67,9 @@ def estimate(value: Any, radius: Rational, error: Any = None) -> Estimate:
     known = error is not None and 0 < error < float("inf")
     if not abs(value) < float("inf"):
         raise ModelError(f"a coefficient is {value}, so the fit failed. Fit the model again.")
-    return Estimate(
-        decimal(repr(float(value))), radius, decimal(repr(float(error))) if known else None
-    )
+    exact = decimal(repr(float(value)))
+    radius = max(radius, abs(exact) * FLOAT_RADIUS)
+    return Estimate(exact, radius, decimal(repr(float(error))) if known else None)
 
 
 def positive(value: Any, what: str) -> Rational:
@@ -78,6 +79,15 @@ def positive(value: Any, what: str) -> Rational:
     if not (number.is_Rational and number > 0):
         raise ModelError(f"{what} is {value}, but must be a positive number, such as 0.001.")
     return number
+
+
+def by_response(option: Any, what: str, responses: Sequence[str]) -> dict[str, Any]:
+    """An option that maps some of the responses to values."""
+    if not isinstance(option, Mapping) or not set(option) <= set(responses):
+        raise ModelError(
+            f"A {what} must be given for a response by name, one of {', '.join(responses)}."
+        )
+    return dict(option)
 
 
 def specification(fits: Sequence[Fit], declared: Space) -> Specification:
@@ -139,20 +149,19 @@ def _conditional(fit: Fit, space: Space, known: Mapping[str, Variable]) -> Condi
         "spellings": _spellings(formulas.values()) | dict(fit.spellings),
     }
     if fit.variance is not None:
-        return _normal(formulas[None], fit.variance, fields)
-    if real := [variable.name for variable in fields["predictors"] if not variable.levels]:
-        raise Unsupported(
-            f"The model for {response.name} is discrete, and its predictor {real[0]} has a linear "
-            f"model. Leave out the model for {real[0]}, which makes it a covariate."
+        spellings = _spellings([fit.variance]) | fields["spellings"]
+        return normal(
+            response.name, fields["predictors"], formulas[None], fit.variance, spellings=spellings
         )
     if fit.link == "logit" and not fit.cuts:
         logits = {response.index(level): formula for level, formula in formulas.items()}
         return Regression.of([logits.get(k, S.Zero) for k in range(len(response))], **fields)
+    if real := [variable.name for variable in fields["predictors"] if not variable.levels]:
+        raise Unsupported(
+            f"The predictor {real[0]} has a linear model, so {response.name} needs a plain "
+            f"logistic one. Fit that, or leave out the model for {real[0]} to make it a covariate."
+        )
     return _linked(fit, formulas, Style(fields["spellings"], frozenset(known)), fields)
-
-
-def _normal(mean: Expr, variance: Estimate, fields: dict[str, Any]) -> Conditional:
-    raise Unsupported("linear")
 
 
 def _linked(

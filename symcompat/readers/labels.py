@@ -162,7 +162,7 @@ class Vocabulary:
             return Symbol(piece)
         if piece not in self.known and (found := marked(piece)):
             name, level = found
-            return self._plain(name) if level is None else Contrast(name, {level: S.One})
+            return self.number(name) if level is None else Contrast(name, {level: S.One})
         splits = [
             (name, rest)
             for name in self.known
@@ -182,8 +182,8 @@ class Vocabulary:
             raise self._ambiguous(piece, *max(splits, key=lambda split: len(split[0])))
         if re.fullmatch(r"[\w.]+\^[0-9]+|[\w.]+\(.*\)[0-9]*", piece):
             formula = transform(piece.replace("^", "**"))
-            return formula.xreplace({s: self._plain(s.name) for s in formula.free_symbols})
-        return self._plain(piece)
+            return formula.xreplace({s: self.number(s.name) for s in formula.free_symbols})
+        return self.number(piece)
 
     def _open(self, splits: list[tuple[str, str]], dummies: list[Contrast]) -> bool:
         """Whether a variable's own name could also be another's with a level."""
@@ -199,11 +199,11 @@ class Vocabulary:
                 return variable.levels[place]
         return None
 
-    def _plain(self, piece: str) -> Expr:
+    def number(self, piece: str) -> Expr:
         """A variable that enters as a number, unless it looks like a disguise of another."""
         if piece in self.known or piece in self.numeric:
             return Symbol(piece)
-        if not piece or NUMERAL.fullmatch(piece):
+        if not piece or NUMERAL.fullmatch(piece) or piece.casefold() in _INTERCEPTS:
             raise ModelError(f"{piece!r} is not the name of a variable. Correct the term.")
         words = f"_{_words(piece)}_"
         for name in self.known:

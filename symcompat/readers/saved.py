@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -71,7 +72,7 @@ def read_terms(
     variables = {}
     for name in dict.fromkeys(names):
         if name in linear:
-            variables[name] = Variable(name, ())
+            variables[name] = Variable.on(name)
         elif name in declared.names:
             variables[name] = declared[name]
         else:
@@ -80,8 +81,11 @@ def read_terms(
     for model in models:
         with blaming(model.place):
             _require_codings(model, dummies[model], variables)
-            terms[model] = _terms(model, variables[model.response], columns[model])
-    _require_mentions(columns, {*numeric, *declared.names})
+            response = variables[model.response]
+            terms[model] = _terms(
+                model, response, _outcome(model, response, models), columns[model]
+            )
+    _require_one_name_each(columns, {*numeric, *declared.names})
     return variables, terms
 
 
@@ -173,7 +177,7 @@ def _require_codings(
         if not variable.levels:
             raise ModelError(f"{name} is a factor here, but has a linear model. Code it one way.")
         places = {variable.index(level) for level in levels}
-        glued = any(p.startswith(name) and not _marked(p) for p in model.pieces)
+        glued = any(re.match(rf"((as.)?factor\()?{re.escape(name)}[^[]+$", p) for p in model.pieces)
         if glued and 0 in places and len(places) < len(variable):
             raise ModelError(
                 f"there is a term for the level {variable.levels[0]} of {name}, so that is not its "
@@ -181,24 +185,41 @@ def _require_codings(
             )
 
 
-def _terms(model: Saved, response: Variable, columns: Sequence[tuple[Row, Column]]) -> Terms:
-    if not columns:
-        raise ModelError("every estimate is missing. Fit the model again.")
-    if response.levels and not model.levels and len(response) != 2:
-        raise ModelError(
-            f"{response.name} has the levels {list(response.levels)}, but the table does not say "
-            "which one each row is for. Add a column headed y.level."
-        )
+def _outcome(model: Saved, response: Variable, models: Sequence[Saved]) -> Level | None:
+    """The level whose probability a binary model gives, where its rows do not say."""
+    name, every = response.name, {piece for other in models for piece in other.pieces}
     if model.levels and not response.levels:
         raise ModelError("the rows are for levels of the response, so the model is not linear.")
+    if model.levels or not response.levels:
+        return None
+    if len(response) != 2:
+        raise ModelError(
+            f"{name} has the levels {list(response.levels)}, but the table does not say which one "
+            "each row is for. Add a column headed y.level."
+        )
+    if any(piece.startswith(f"{name}[") for piece in every):
+        either = " or ".join(f"{name}={level}" for level in response.levels)
+        raise ModelError(
+            "statsmodels' GLM models the first level of a response that is not a number, unlike "
+            f"other software. Say which level the table is for: name its response {either}."
+        )
+    # R models a factor's second level. Numbers have no base, and there the outcome is 1.
+    is_number = set(response.levels) == {0, 1} and every.isdisjoint((f"{name}0", f"{name}FALSE"))
+    return response.levels[response.index(1) if is_number else 1]
+
+
+def _terms(
+    model: Saved, response: Variable, outcome: Level, columns: Sequence[tuple[Row, Column]]
+) -> Terms:
+    if not columns:
+        raise ModelError("every estimate is missing. Fit the model again.")
     terms: Terms = []
     lines: dict[object, int] = {}
     for row, column in columns:
         level = model.level_of(row)
         if level is None and model.levels:
             raise ModelError(f"row {row.line} has no level of the response. Fill it in.")
-        if response.levels:
-            level = response.levels[1 if level is None else response.index(level)]
+        level = outcome if level is None else response.levels[response.index(level)]
         if (key := (level, *sorted(map(str, column)))) in lines:
             raise ModelError(
                 f"rows {lines[key]} and {row.line} both give {row.text('term')}. Remove one, or "
@@ -220,18 +241,42 @@ def _terms(model: Saved, response: Variable, columns: Sequence[tuple[Row, Column
     return terms
 
 
-def _require_mentions(
+def _require_one_name_each(
     columns: Mapping[Saved, Sequence[tuple[Row, Column]]], vouched: Collection[str]
 ) -> None:
-    """Refuse a response that no table uses, if it could be a covariate under another name."""
+    """Refuse what may be one variable under two names, which would be read as two variables."""
     names = {
         model: {name for _, column in listed for part in column for name in names_in(part)}
         for model, listed in columns.items()
     }
     used = set().union(*names.values())
     covariates = used - {model.response for model in columns} - set(vouched)
+    every = sorted((used | {model.response for model in columns}) - set(vouched))
+    # Dummies of one factor with two bases, as in sexmale and sexfemale, never share a table.
+    modifiers = {
+        name
+        for listed in columns.values()
+        for _, column in listed
+        if len(column) > 1
+        for part in column
+        for name in names_in(part)
+    }
+    twins = [
+        pair
+        for pair in itertools.combinations(sorted(modifiers & covariates), 2)
+        if pair[0][:3] == pair[1][:3] and not any(set(pair) <= seen for seen in names.values())
+    ]
+    spelled: dict[str, str] = {}
+    twins += [(first, n) for n in every if (first := spelled.setdefault(n.casefold(), n)) != n]
+    if twins:
+        raise ModelError(
+            f"{' and '.join(twins[0])} may stand for one variable. If so, spell it in one way, and "
+            f"give it the same base in every model. If not, say so: numeric={list(twins[0])}, or "
+            f"--numeric {twins[0][0]}."
+        )
     for model in columns:
-        if model.response not in used and (others := sorted(covariates - names[model])):
+        others = sorted(covariates - names[model])
+        if others and model.response not in used and "response" not in model.sheet.headings:
             raise ModelError(
                 f"{model.place}: {model.response} is a predictor in no table, and {others[0]} has "
                 f"no model. If they are one variable, name the response as the terms do. If not, "
