@@ -101,7 +101,7 @@ def test_fifteen_digits_are_not_all_believed():
 
 
 def test_linear_models_need_their_variances():
-    with pytest.raises(sc.ModelError, match="logistic or linear.*--variance Height="):
+    with pytest.raises(sc.ModelError, match=r"logistic or linear.*--variance Height="):
         load("linear")
     with pytest.raises(sc.ModelError, match="residual standard error"):
         load("linear", link="linear")
@@ -193,7 +193,7 @@ def test_a_table_that_cannot_show_its_scale():
 def test_x1_is_a_level_or_a_variable():
     rows = ["x,(Intercept),-0.4", "x,y,0.7", "y,(Intercept),-0.1", "y,x1,0.7"]
     with pytest.raises(
-        sc.ModelError, match="x1 may be the level 1 of x.*--levels x=.*--numeric x1"
+        sc.ModelError, match=r"x1 may be the level 1 of x.*--levels x=.*--numeric x1"
     ):
         long(*rows)
     assert long(*rows, levels={"x": ["0", "1"]}).check().status == "compatible"
@@ -242,6 +242,13 @@ def test_other_links():
         ([",y,0.5"], {}, "no response"),
         (["x,,0.5"], {}, "no term"),
         (["x,y,-0.5", "x,N,200"], {}, "summary"),
+        (["x,y,-0.5", "x,z,0.2", "x,Total,-0.3"], {}, "row 4 is a total"),
+        (["x,y,NaN"], {}, "not a number"),
+        (["x,y\tz,-0.5"], {}, "control character"),
+        (["x,<b>(Intercept)</b>,-0.5"], {}, "not the name"),
+        (["x,<b>smokeyes</b>,-0.5", "smoke,x,0.5"], {}, "made from smoke"),
+        (["x,y,-0.5", "x.,z,0.5"], {}, "one variable"),
+        (["x,smokeyes,-0.5", "cigs,x,0.5"], {}, "cigs is a predictor in no table"),
         (["x,x,-0.5"], {}, "own predictors"),
         (["x,Y,-0.5", "y,x,0.5"], {}, "made from y"),
         (["x,log_y,-0.5", "y,x,0.5"], {}, "made from y"),
@@ -267,8 +274,24 @@ def test_refusals(rows, options, message):
         long(*rows, **options)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Model for x\n\nTERM,Estimate\n(Intercept),-0.4\n\ny,0.7***",
+        ",,term,estimate,,\n,,(Intercept),−0.4,,\n,,y,0.7,,",
+        "Estimate,Std. Error\n(Intercept),-0.4,0.1\ny,0.7,0.1",
+        "x,Coef.,Std. Err.,[95% Conf. Interval],\n_cons,-.4,.1,-.6,-.2\ny,.7,.1,.5,.9",
+        "Coef.,Std. Err.,x\n-.4,.1,_cons\n.7,.1,y",
+    ],
+)
+def test_layouts(text):
+    assert is_coefficient_table(grid(text))
+    model = read(text, response="x", link="logit")
+    assert lines(model) == ["given y", "logit P(x=1 | rest) = -0.4 + 0.7y"]
+
+
 def test_refusals_of_r_files():
-    with pytest.raises(sc.ModelError, match="which variable is its response.*--response"):
+    with pytest.raises(sc.ModelError, match=r"which variable is its response.*--response"):
         load("essential")
     with pytest.raises(sc.ModelError, match="cigs is a predictor in no table"):
         load("smoke", "essential", response=["cigs", "essential"])

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 import statsmodels
 import statsmodels.api as sm
@@ -60,7 +61,9 @@ def evaluated(model, formula, rows=ROWS, **fixed):
     for row in rows.to_dict("records"):
         row |= fixed
         point = {
-            v.symbol: v.values[v.index(row[v.name])] if v.levels else sympy.Float(row[v.name])
+            v.symbol: v.values[v.index(row[v.name])]
+            if v.levels
+            else sympy.Float(float(row[v.name]))
             for v in (*stated.space, *stated.covariates)
         }
         values.append(float(formula.xreplace(point)))
@@ -171,7 +174,7 @@ def test_bare_arrays_need_names():
     fit = sm.Logit(DATA.x.to_numpy(), sm.add_constant(DATA[["y", "z"]].to_numpy())).fit(disp=0)
     with pytest.raises(sc.ModelError, match="name of its response"):
         sc.from_fits([fit])
-    with pytest.raises(sc.ModelError, match="3 column.* need names"):
+    with pytest.raises(sc.ModelError, match=r"3 column.* need names"):
         sc.from_fits({"x": fit})
     model = sc.from_fits({"x": fit}, columns={"x": ["const", "y", "z"]})
     assert fit.predict()[:10] == chances(model, 1)
@@ -208,6 +211,22 @@ def test_saturated_fits_agree_and_main_effects_do_not():
     assert sc.from_fits(fits).check().status == "incompatible"
 
 
+@pytest.mark.parametrize("method", ["bfgs", "nm"])
+def test_coarse_optimisers_get_a_radius_that_holds_the_optimum(method):
+    fits = [smf.logit(f, PAIR).fit(method=method, maxiter=500, disp=0) for f in ("x ~ y", "y ~ x")]
+    model = sc.from_fits(fits)
+    slope = estimates(model.conditionals[0])[1]
+    assert 1e-6 < abs(slope.value - math.log(6)) < slope.radius <= 0.01
+    assert model.check().status == "approximate"
+
+
+@pytest.mark.parametrize("kind", ["matrix", "dataframe"])
+def test_matrices_from_patsy(kind):
+    matrices = patsy.dmatrices("smoke ~ C(colour, Sum) * x", DATA, return_type=kind)
+    fit = sm.GLM(*matrices, family=sm.families.Binomial()).fit()
+    assert fit.predict()[:10] == chances(sc.from_fits([fit]), "no")
+
+
 def test_codings_of_one_saturated_model_agree():
     fits = [
         glm("smoke ~ C(grade, Sum) * flag"),
@@ -218,6 +237,18 @@ def test_codings_of_one_saturated_model_agree():
     assert model.variables == ("grade", "smoke", "flag")
     assert model.check().status == "approximate"
     assert float(model.check().joint.prob("grade=3")) == pytest.approx((DATA.grade == 3).mean())
+
+
+def test_constrained_and_penalised_fits():
+    model = smf.glm("x ~ y + z", DATA, family=sm.families.Binomial())
+    for fit in (model.fit_constrained("y = z"), model.fit_regularized(alpha=0.01)):
+        read = sc.from_fits([fit])
+        assert fit.predict(ROWS).to_numpy() == chances(read, 1)
+        assert {e.radius for e in estimates(read.conditionals[0])} == {sympy.Rational(1, 10**6)}
+
+
+def test_contrasts_are_shown_in_decimals():
+    assert "/" not in str(sc.from_fits([logit("x ~ C(y, Poly)")]))
 
 
 def test_covariates_and_base_levels_are_shown():
@@ -268,7 +299,7 @@ def test_mice_is_read_in_its_visit_order():
 def test_mice_fits_least_squares_to_binary_columns():
     mice = imputer()
     mice.update_all()
-    with pytest.raises(sc.ModelError, match="y holds only 0 and 1.*set_imputer"):
+    with pytest.raises(sc.ModelError, match=r"y holds only 0 and 1.*set_imputer"):
         sc.from_fits(mice)
     model = sc.from_fits(mice, levels={"x": [0, 1], "y": [0, 1]})
     rows = mice.data.iloc[mice.ix_obs["x"][:10]]
@@ -336,6 +367,7 @@ REFUSED = {
     r"I\(age > 3.5\) cannot be read": lambda: [logit("x ~ I(age > 3.5)")],
     r"response is np.log\(age\)": lambda: [smf.ols("np.log(age) ~ x", DATA).fit()],
     "did not converge": lambda: [smf.logit("x ~ y", DATA).fit(maxiter=1, disp=0)],
+    "empty cell": lambda: [glm("x ~ y", data=PAIR[PAIR.x >= PAIR.y])],
     "its .fit": lambda: [smf.logit("x ~ y", DATA)],
     "listed as y": lambda: {"y": logit("x ~ z")},
     "y holds 2": lambda: with_y(logit("x ~ y", DATA.assign(y=DATA.y + 1))),

@@ -124,7 +124,7 @@ def _models(sheets: Sequence[Sheet], named: list[str]) -> list[Saved]:
 
 
 def _evident(sheet: Sheet, sheets: Sequence[Sheet]) -> str:
-    """The response, if the table's corner, equation or name is a variable that only the others use."""
+    """The response, if the table's corner, equation or name is a predictor only of the others."""
     for name in (sheet.corner, sheet.rows[0].text("level"), PurePath(sheet.name).stem):
         pattern = re.compile(rf"([0-9a-z]+\.)?{re.escape(name)}(|yes|Yes|TRUE|\[T\..*)")
         users = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from sympy import Rational
 
@@ -29,10 +30,10 @@ _HEADINGS = {
     "link": "link",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
-_MISSING = ("", ".", "na", "nan", "(omitted)", "(base)", "(empty)", "(dropped)")
+_NOTES = ("(omitted)", "(base)", "(empty)", "(dropped)")
 _INTERCEPTS = ("(intercept)", "intercept", "_cons")
 _VECTOR = ["", "x"]  # how R heads a named vector
-_SUMMARIES = re.compile(r"(grand)?total|n|nobs|observations|[ab]ic|(adj|pseudo)?rsquared|loglik.*")
+_SUMMARIES = re.compile(r"n|nobs|observations|[ab]ic|(adj|pseudo)?rsquared|loglik.*")
 TITLE_ROWS = 20
 
 
@@ -44,7 +45,7 @@ class Row:
     cells: Mapping[str, str]
 
     def text(self, role: str) -> str:
-        return self.cells.get(role, "")
+        return normalize("NFC", self.cells.get(role, ""))
 
     def numeral(self, role: str) -> str | None:
         """The number in a cell, without any stars for significance."""
@@ -62,7 +63,7 @@ class Row:
     def dropped(self) -> bool:
         """Whether the term was aliased, omitted or a base, so that it adds exactly nothing."""
         notes = {self.text(role).casefold() for role in ("estimate", "error")}
-        return self.numeral("estimate") is None or bool(notes & set(_MISSING[4:]))
+        return self.numeral("estimate") is None or bool(notes & set(_NOTES))
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,10 @@ class Sheet:
 def header(rows: Sequence[Sequence[str]]) -> int | None:
     """The position of the header, if the rows are a coefficient table."""
     for position, row in enumerate(map(_trimmed, rows[:TITLE_ROWS])):
-        roles = [_ROLES.get(_squeezed(cell)) for cell in row]
+        roles = [_ROLES.get(squeezed(cell)) for cell in row]
         below = (cell for later in rows[position + 1 :] for cell in later[:4])
         if "estimate" in roles or row[-2:] == _VECTOR:
-            plain = not {"b", "beta", "or", "est", "value"}.isdisjoint(map(_squeezed, row))
+            plain = not {"b", "beta", "or", "est", "value"}.isdisjoint(map(squeezed, row))
             if "error" in roles or ("term" in roles and not plain):
                 return position
             if any(cell.casefold().endswith(_INTERCEPTS) for cell in below):
@@ -101,11 +102,11 @@ def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
     (_, top), *body = ((line, _trimmed(row[margin:])) for line, row in filled)
     if top == _VECTOR:
         top = ["term", "estimate"]
-    elif _ROLES.get(_squeezed(top[-1])) == "low":
+    elif _ROLES.get(squeezed(top[-1])) == "low":
         top.append("upper")  # Stata has one heading over both ends of an interval
     if not body:
         raise ModelError("the table has no coefficients. Save it again with its rows.")
-    named = "term" in map(_ROLES.get, map(_squeezed, top))
+    named = "term" in map(_ROLES.get, map(squeezed, top))
     if all(len(row) == len(top) + 1 and (row[0].isdecimal() or not named) for _, row in body):
         top = ["", *top] if top[0] else top  # R's write.table gives the row names no heading
     if _is_wide(rows, start):
@@ -120,10 +121,20 @@ def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
             if len(cells) > len(top):
                 raise ModelError(f"it has {len(cells)} cells, under {len(top)} headings. Mend it.")
             found.append(_checked(row))
+    _require_no_total(found)
     if any(row.text("term").endswith(":_cons") for row in found):
         found = list(map(_without_equation, found))
-    headings = {role: _squeezed(top[k]) for role, k in columns.items()}
+    headings = {role: squeezed(top[k]) for role, k in columns.items()}
     return Sheet(name, headings, found, "" if headings["term"] in _ROLES else top[columns["term"]])
+
+
+def _require_no_total(rows: Sequence[Row]) -> None:
+    """Tell a spreadsheet's sum of the estimates from a predictor that is named total."""
+    values = [float(row.numeral("estimate") or 0) for row in rows]
+    for row, value in zip(rows, values, strict=True):
+        if squeezed(row.text("term")) in ("total", "grandtotal", "sum"):
+            if abs(sum(values) - 2 * value) <= 0.01 * max(map(abs, values)):
+                raise ModelError(f"row {row.line} is a total, not a coefficient. Remove it.")
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:
@@ -139,7 +150,7 @@ def _without_equation(row: Row) -> Row:
 def _is_wide(rows: Sequence[Sequence[str]], start: int) -> bool:
     """Whether the terms run across, as in R's `coef(multinom(...))`."""
     return any(cell.casefold() in _INTERCEPTS for cell in rows[start]) and not any(
-        _ROLES.get(_squeezed(cell)) == "estimate" and len(cell) > 4 for cell in rows[start]
+        _ROLES.get(squeezed(cell)) == "estimate" and len(cell) > 4 for cell in rows[start]
     )
 
 
@@ -160,14 +171,14 @@ def _wide(name: str, top: list[str], body: list[tuple[int, list[str]]]) -> Sheet
 def _columns(top: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int]:
     columns: dict[str, int] = {}
     for k, heading in enumerate(top):
-        role = _ROLES.get(_squeezed(heading))
+        role = _ROLES.get(squeezed(heading))
         if role is None:
             continue
-        first = _squeezed(top[columns.setdefault(role, k)])
+        first = squeezed(top[columns.setdefault(role, k)])
         if role == "estimate" and first in RATIOS:
             columns[role] = k  # the logs are the fit's own numbers
         elif columns[role] != k and role in ("term", "response", "estimate"):
-            if _squeezed(heading) not in RATIOS:
+            if squeezed(heading) not in RATIOS:
                 raise ModelError(
                     f"the columns {top[columns[role]]} and {heading} could both be the {role}. "
                     "Remove one, and give each model its own rows."
@@ -175,10 +186,11 @@ def _columns(top: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int
     if "term" not in columns:
         labelled = [
             k
-            for k in range(columns["estimate"])
+            for k in range(len(top))
             if k not in columns.values()
             and any(row[k] and not NUMERAL.fullmatch(row[k]) for row in body if k < len(row))
         ]
+        labelled = [k for k in labelled if k < columns["estimate"]] or labelled
         if len(labelled) != 1:
             raise ModelError(
                 "it is not clear which column has the terms. Head it term, and head any column of "
@@ -190,23 +202,26 @@ def _columns(top: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int
 
 def _checked(row: Row) -> Row:
     text = row.text("estimate")
-    if row.numeral("estimate") is None and (not text or text.casefold() not in _MISSING):
+    if row.numeral("estimate") is None and text.casefold() not in (".", "na", *_NOTES):
         raise ModelError(
             f"the estimate of {row.text('term') or 'this row'} is {text!r}, which is not a number. "
             "Give a number, or NA for a term that was left out. Remove any rows of notes."
         )
-    if _SUMMARIES.fullmatch(_squeezed(row.text("term"))) and not row.numeral("statistic"):
+    if _SUMMARIES.fullmatch(squeezed(row.text("term"))) and not row.numeral("statistic"):
         raise ModelError(
             f"{row.text('term')} looks like a summary of the fit. Remove the row, or if it is a "
             "predictor, rename it."
         )
+    if not all(row.text(role).isprintable() for role in ("term", "response", "level")):
+        raise ModelError("a name holds a line break or a control character. Remove that.")
     if not row.text("term"):
         raise ModelError(f"the estimate {text} has no term. Name it, or remove the row.")
     return row
 
 
-def _squeezed(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+def squeezed(name: str) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", normalize("NFKC", name).casefold())
 
 
 def is_dump(rows: Sequence[Row]) -> bool:

@@ -144,8 +144,8 @@ def _discrete(live: Live, declared: Space, numeric: Collection[str]) -> Live:
 def _fit(live: Live, vocabulary: Vocabulary, precision: Rational | None) -> Fit:
     if precision is None and not live.converged:
         raise ModelError(
-            "the fit did not converge, so its coefficients are not as good as they look. Fit it "
-            "with more iterations, or say how good they are with precision=."
+            "the fit did not converge. Allow more iterations, or look for an empty cell that sends "
+            "a coefficient to infinity. To use it as it is, say how good it is with precision=."
         )
     radius = precision or live.precision
 

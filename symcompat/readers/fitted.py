@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Context
 from typing import Any, TypeAlias
 
 import sympy
@@ -25,6 +26,7 @@ from symcompat.probability.variables import Level, Space, Variable
 
 CONVERGED = Rational(1, 10**6)
 """How close to its optimum a fit by Newton's method is taken to be."""
+_DIGITS = Context(prec=50)
 
 
 @dataclass(frozen=True)
@@ -208,13 +210,21 @@ def _factor(part: Contrast | Expr, known: Mapping[str, Variable]) -> Expr:
                 )
         return part
     variable = known[part.name]
+    if not variable.levels:
+        raise ModelError(
+            f"{part.name} enters by its levels, which the fit does not list. Give them: "
+            f"levels={{{part.name!r}: [...]}}."
+        )
     weights = {variable.index(level): weight for level, weight in part.weights.items()}
     base = weights.get(0, S.Zero)
     steps = ((weights.get(k, 0) - base) * variable.indicator(k) for k in range(1, len(variable)))
     return Add(base, *steps)
 
 
-def _spellings(formulas: Iterable[Expr]) -> dict[Rational, str]:
+def _spellings(formulas: Collection[Expr]) -> dict[Rational, str]:
     """Coefficients are written as decimals, however many places they have."""
-    sizes = {abs(e.value) for formula in formulas for e in formula.atoms(Estimate)}
-    return {size: text for size in sizes if decimal(text := repr(float(size))) == size}
+    numbers = {e.value for formula in formulas for e in formula.atoms(Estimate)}
+    # A contrast makes sums of coefficients.
+    numbers |= {t.as_coeff_Mul()[0] for f in formulas for t in Add.make_args(centre(f))}
+    texts = {abs(n): str(_DIGITS.divide(abs(n.p), n.q)).lower() for n in numbers}
+    return {size: text for size, text in texts.items() if decimal(text) == size}

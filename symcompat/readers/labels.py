@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import sympy
 from sympy import Expr, S, Symbol
@@ -203,11 +204,11 @@ class Vocabulary:
         """A variable that enters as a number, unless it looks like a disguise of another."""
         if piece in self.known or piece in self.numeric:
             return Symbol(piece)
-        if not piece or NUMERAL.fullmatch(piece) or piece.casefold() in _INTERCEPTS:
-            raise ModelError(f"{piece!r} is not the name of a variable. Correct the term.")
         words = f"_{_words(piece)}_"
+        if not piece or NUMERAL.fullmatch(piece) or re.search(r"(?i)\b_cons\b|\(intercept", piece):
+            raise ModelError(f"{piece!r} is not the name of a variable. Correct the term.")
         for name in self.known:
-            begins = piece.casefold().startswith(name.casefold()) and not self.apart(name, piece)
+            begins = f"_{_words(name)}" in words and not self.apart(name, piece)
             if f"_{_words(name)}_" in words or (self.glued and begins):
                 raise ModelError(
                     f"{piece} has no model, but looks as if it were made from {name}. If so, write "
@@ -257,7 +258,7 @@ def _other_contrast(piece: str) -> ModelError:
 
 
 def _words(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.casefold())
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold())
 
 
 def _parsed(code: str) -> ast.expr | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import warnings
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ SKLEARN_PRECISION = Rational(5, 1000)
 """Its `tol` bounds the gradient, and coefficients were seen to be 0.0033 from their optimum."""
 
 _LINKS = ("logit", "probit", "cloglog", "log", "identity")
+_OPTIMISERS = ("IRLS", "newton", "nm", "bfgs", "lbfgs", "powell", "cg", "ncg", "minimize")
 _DISTRIBUTIONS = {"norm": "probit", "logistic": "logit"}
 _LINEAR = {
     "LinearRegression",
@@ -71,7 +73,7 @@ def from_statsmodels(result: Any, name: str | None, spec: Any = None) -> Live:
         raise ModelError("its data were removed, and with them its coding. Pass the whole fit.")
     link = _link(model)
     _require_plain(model, link)
-    spec = spec or _spec(model.data)
+    spec = spec or _spec(model.data) or _spec(model.data.orig_exog)
     width = model.exog.shape[1]
     values, errors = np.asarray(result.params, float), _errors(result)
     response, outcomes = _response(model, link, name)
@@ -79,26 +81,42 @@ def from_statsmodels(result: Any, name: str | None, spec: Any = None) -> Live:
     if isinstance(model.data.orig_exog, np.ndarray | list):
         labels = list(spec.column_names) if spec else []
     stopped = getattr(result, "mle_retvals", None) or {}
+    converged = stopped.get("converged", getattr(result, "converged", True))
+    radius = CONVERGED if link == "linear" else max(CONVERGED, _shortfall(result))
     return Live(
         response,
         link,
         outcomes,
         values[:width].reshape(width, -1).T,
         errors[:width].reshape(width, -1).T,
-        CONVERGED,
+        radius,
         labels or None,
         spec,
         data=model.exog,
         observed=model.endog if link == "linear" else None,
         cuts=[*model.transform_threshold_params(values)[1:-1]] if kind == "OrderedModel" else [],
         variance=getattr(result, "scale", None) if link == "linear" else None,
-        converged=bool(stopped.get("converged", getattr(result, "converged", True))),
+        # Where the data separate the outcomes, a GLM reports success on its way to infinity.
+        converged=bool(converged and radius < 1),
     )
 
 
 def _spec(data: Any) -> Any:
     # statsmodels renamed this in 0.15.
     return getattr(data, "model_spec", None) or getattr(data, "design_info", None)
+
+
+def _shortfall(result: Any) -> Rational:
+    """A power of ten above twice the Newton step that the optimiser left untaken."""
+    optimizer = (getattr(result, "mle_settings", None) or {}).get("optimizer")
+    if optimizer not in _OPTIMISERS or hasattr(result, "constraints"):
+        return CONVERGED  # a penalty or a constraint holds the fit off the likelihood's peak
+    at = np.asarray(result.params, float).ravel(order="F")
+    hessian, score = result.model.hessian(at), result.model.score(at)
+    if not (np.isfinite(hessian).all() and np.isfinite(score).all()):
+        return Rational(1)
+    step = np.linalg.lstsq(hessian, score)[0]
+    return Rational(10) ** math.ceil(math.log10(max(2 * np.abs(step).max(), 1e-12)))
 
 
 def _link(model: Any) -> str:
@@ -143,14 +161,16 @@ def _response(model: Any, link: str, given: str | None) -> tuple[Variable, list[
     """The response, and the levels that have a linear predictor."""
     kind, endog = type(model).__name__, model.data.orig_endog
     labels = [*map(str, getattr(endog, "columns", [getattr(endog, "name", None) or ""]))]
+    if hasattr(endog, "design_info"):  # from patsy's dmatrices
+        labels = endog.design_info.column_names
     dummies = [re.fullmatch(r"(.+?)\[(.*)\]", label) for label in labels]
     levels: list[Level] = [False, True] if np.asarray(endog).dtype == bool else [0, 1]
     own = labels[0] if len(labels) == 1 else ""
     if coded := len(labels) > 1 and all(dummies):
         own = dummies[0][1] if dummies[0] else ""
         levels = [level_from(match[2]) for match in dummies if match]
-    if own and getattr(model, "formula", None):
-        if (plain := own if own in model.data.frame else factor_name(own)) is None:
+    if own and (getattr(model, "formula", None) or _spec(endog)):
+        if (plain := own if own in getattr(model.data, "frame", ()) else factor_name(own)) is None:
             raise ModelError(f"its response is {own}. Make that a column with a plain name.")
         own = plain
     if kind in ("GLM", "Logit", "Probit") and link != "linear":

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from symcompat.errors import ModelError
 from symcompat.notation.parser import blaming
 from symcompat.probability.variables import Level, Space, Variable
-from symcompat.readers.estimates import Row, Sheet
+from symcompat.readers.estimates import Row, Sheet, squeezed
 from symcompat.readers.fitted import Column, Contrast, names_in
 from symcompat.readers.labels import YES, Vocabulary, ask_levels, level_from, marked, pieces
 
@@ -267,7 +267,7 @@ def _require_one_name_each(
         if pair[0][:3] == pair[1][:3] and not any(set(pair) <= seen for seen in names.values())
     ]
     spelled: dict[str, str] = {}
-    twins += [(first, n) for n in every if (first := spelled.setdefault(n.casefold(), n)) != n]
+    twins += [(first, n) for n in every if (first := spelled.setdefault(squeezed(n) or n, n)) != n]
     if twins:
         raise ModelError(
             f"{' and '.join(twins[0])} may stand for one variable. If so, spell it in one way, and "
@@ -276,9 +276,9 @@ def _require_one_name_each(
         )
     for model in columns:
         others = sorted(covariates - names[model])
-        if others and model.response not in used and "response" not in model.sheet.headings:
+        if others and model.response not in used:
             raise ModelError(
                 f"{model.place}: {model.response} is a predictor in no table, and {others[0]} has "
                 f"no model. If they are one variable, name the response as the terms do. If not, "
-                f"say so: numeric={others}, or --numeric {others[0]}."
+                f"say so: numeric={others}, or --numeric {' --numeric '.join(others)}."
             )
