@@ -5,7 +5,9 @@ tables are typed in Stata's layout, with the exact slope log 6 of the counts 30,
 """
 
 import csv
+import itertools
 import math
+import random
 from pathlib import Path
 
 import pytest
@@ -117,6 +119,27 @@ def test_the_radius_is_half_the_last_digit():
     assert [float(e.radius) for e in estimates(widened.conditionals[0])] == [0.001, 0.005]
     assert long(*rows, "y,x,1.794").check().status == "approximate"
     assert long(*rows, "y,x,1.796").check().status == "incompatible"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rounding_a_compatible_model_never_makes_it_incompatible(seed):
+    rng, names = random.Random(seed), ["smoke", "drink", "sick"]
+    terms = [term for size in (1, 2, 3) for term in itertools.combinations(names, size)]
+    truth = {term: rng.uniform(-2, 2) for term in terms}
+    dummy, times, one = rng.choice([("{}yes", ":", "(Intercept)"), ("1.{}", "#", "_cons")])
+
+    def table(name, shift=0):
+        ratios, places = rng.random() < 0.5, rng.randint(2, 6)
+        rows = ["term,Odds ratio,z" if ratios else "term,Coef.,z"]
+        for term in (term for term in terms if name in term):
+            value = truth[term] + shift * (len(term) == 3)
+            label = times.join(dummy.format(other) for other in term if other != name) or one
+            rows.append(f"{label},{math.exp(value) if ratios else value:.{places}f},")
+        return "\n".join(rows)
+
+    tables = [table(name) for name in names]
+    assert read(*tables, response=names).check().status in ("approximate", "compatible")
+    assert read(*tables[:2], table("sick", 0.2), response=names).check().status == "incompatible"
 
 
 STATA = """

@@ -80,8 +80,9 @@ def from_statsmodels(result: Any, name: str | None, spec: Any = None) -> Live:
     labels = list(map(str, model.exog_names[:width]))
     if isinstance(model.data.orig_exog, np.ndarray | list):
         labels = list(spec.column_names) if spec else []
-    stopped = getattr(result, "mle_retvals", None) or {}
-    converged = stopped.get("converged", getattr(result, "converged", True))
+    solved = getattr(result, "results_constrained", result)
+    stopped = getattr(solved, "mle_retvals", None) or {}
+    converged = stopped.get("converged", getattr(solved, "converged", True))
     radius = CONVERGED if link == "linear" else max(CONVERGED, _shortfall(result))
     return Live(
         response,
