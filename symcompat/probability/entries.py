@@ -20,6 +20,7 @@ from symcompat.exact.sweep import Array
 from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
+from symcompat.probability.indexed import has_labels, is_cpd, is_frame
 from symcompat.probability.table import Row, Table, narrowed
 from symcompat.probability.variables import Space
 
@@ -102,6 +103,13 @@ def as_list(values: Any) -> list[Any] | None:
     """The items of a list, an array or a matrix, or None for anything else."""
     if isinstance(values, list):
         return values
+    if has_labels(values) or is_cpd(values):
+        raise ModelError(
+            "this frame, series or CPD has labels, which would be lost here. Read it with "
+            "sc.from_table, or put it in order and take .to_numpy()."
+        )
+    if is_frame(values):
+        values = values.to_numpy()
     if isinstance(values, np.ndarray) and values.dtype.kind == "f" and values.itemsize < 8:
         return list(np.asarray(values)) if values.ndim else None  # widening would invent digits
     if hasattr(values, "tolist") and getattr(values, "shape", None):

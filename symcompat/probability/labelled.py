@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from sympy import Add, Expr, S
+from sympy import Add, Expr
 
 from symcompat.errors import ModelError
 from symcompat.exact.numbers import centre
@@ -92,8 +92,10 @@ class Labelled:
         if self.counts or len(names) == 1:
             return joint()
         # Whole numbers are counts, unless they could be percentages.
-        source = self._percentages if self._are_counts else self
-        groups = [[name] for name in names] + [[*names[k:]] for k in range(1, len(names) - 1)]
+        source = self.as_percentages() if self._are_counts else self
+        # The target is one variable, or all those down or across a crosstab.
+        ends = (end for k in range(2, len(names)) for end in (names[:k], names[-k:]))
+        groups = [*((name,) for name in names), *ends]
         splits = ((group, [name for name in names if name not in group]) for group in groups)
         tables, errors = _attempts([joint, *(partial(source._table, *split) for split in splits)])
         if len(tables) == 1:
@@ -117,11 +119,14 @@ class Labelled:
     @cached_property
     def _are_counts(self) -> bool:
         if self.counts is None:
-            return all(v.is_Integer for v in self._values) and any(v.p > 1 for v in self._values)
+            numbers = [value for value in self._values if not value.free_symbols]
+            return all(n.is_Integer for n in numbers) and any(n.p > 1 for n in numbers)
         return self.counts
 
-    @property
-    def _percentages(self) -> Labelled:
+    def as_percentages(self) -> Labelled:
+        """The same, in hundredths if the entries are percentages with no sign."""
+        if not any(value.is_Rational and value > 1 for value in self._values):
+            return self
         cells = {key: None if v is None else v / 100 for key, v in self.cells.items()}
         return replace(self, cells=cells, counts=False)
 
@@ -143,7 +148,7 @@ class Labelled:
         merged = math.prod(len(set(map(labels.folded, column))) for column in columns)
         variables = []
         for name, seen in zip(map(str, self.names), columns, strict=True):
-            if "" in seen:
+            if any(level == "" and not isinstance(level, labels.Quoted) for level in seen):
                 raise ModelError(f"an entry has no label for {name}. Fill it in.")
             declared = labels.matching(name, self.levels)
             if not declared and (alike := labels.lookalikes(seen)):
@@ -193,7 +198,7 @@ class Labelled:
             if counts.min() < 0 or not counts.any():
                 raise ModelError("counts cannot be negative, or all 0. Correct them.")
             return Table.from_counts(counts.sum(axis=2), **fields)
-        if self.counts and any(value.free_symbols for value in self._values):
+        if self._are_counts and any(value.free_symbols for value in self._values):
             odd = next(value for value in self._values if value.free_symbols)
             raise ModelError(f"the count {odd} is not a number. Correct it.")
         if rest.size > 1 and not normalize:
@@ -201,29 +206,33 @@ class Labelled:
                 f"the entries also vary with {', '.join(rest.names)}. Name it as given, too."
             )
         space.require("formula_cells", "Labelled probabilities", "Give sc.table an array")
+        # Only a level that no row mentions is left over. Any other gap may be a misspelt label.
+        unseen = np.flatnonzero([all(v is _ABSENT for v in c.flat) for c in array.swapaxes(0, 1)])
+        is_open = remainder and not normalize and (targets.size == 2 or not self.sparse)
+        left = int(unseen[0]) if is_open and len(unseen) == 1 else None
         rows = [
-            self._row(row, normalize, remainder, partial(row_name, targets, predictors, number))
+            self._row(row, normalize, left, partial(row_name, targets, predictors, number))
             for number, row in enumerate(array)
         ]
         if not any(rows):
             raise ModelError("no row is stated. Give at least one.")
         return Table.of(rows, normalize, spellings=self.spellings, **fields)
 
-    def _row(self, row: Array, normalize: bool, remainder: bool, name: Callable[[], str]) -> Row:
+    def _row(self, row: Array, normalize: bool, left: int | None, name: Callable[[], str]) -> Row:
         present = [value for value in row.flat if value is not _ABSENT]
         if not present and not (normalize or self.sparse):
             raise ModelError(f"the row {name()} is missing. Add it, with ? for unstated entries.")
-        if all(v is None or (v == 0 and (normalize or self.sparse)) for v in present):
+        is_blank = normalize or (self.sparse and left is None)
+        if all(v is None or (v == 0 and is_blank) for v in present):
             return None
         if None in present:
             raise ModelError(f"{name()} is only partly stated. Give all its entries or none.")
         if normalize and any(centre(value).is_negative for value in present):
             raise ModelError(f"{name()} has a negative entry. Correct it.")
-        is_one_short = remainder and not normalize and len(present) == row.size - 1
-        absent = 1 - Add(*present) if is_one_short and not self.sparse else S.Zero
-        if is_one_short and len(present) == 1:
-            absent = 1 - present[0]
-        return [Add(*(absent if value is _ABSENT else value for value in cell)) for cell in row]
+        entries = [Add(*(value for value in cell if value is not _ABSENT)) for cell in row]
+        if left is not None:
+            entries[left] = 1 - Add(*present)
+        return entries
 
 
 def _attempts(readings: Iterable[Callable[[], Table]]) -> tuple[list[Table], list[ModelError]]:

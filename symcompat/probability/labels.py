@@ -12,7 +12,7 @@ from symcompat.exact.numbers import decimal
 from symcompat.probability.variables import Level, Variable
 
 MISSING = re.compile(r"|\.|na|n/a|n\.a\.|nan|<na>|null|#.*[!?]|#n/a", re.IGNORECASE)
-TOTAL = re.compile(r"all|sum|margin(al)?|overall|(\w+ |sub)?totals?:?", re.IGNORECASE)
+TOTAL = re.compile(r"all|sum|overall|(\w+ |sub)?totals?:?", re.IGNORECASE)
 
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _FRACTION = re.compile(r"(-?[0-9]{1,50})/([1-9][0-9]{0,50})")

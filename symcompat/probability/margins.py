@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from sympy import Expr
@@ -29,13 +29,22 @@ def without_totals(cells: Cells, totals: bool | None) -> Cells:
     """
     if totals is False:
         return cells
+    cells = _without(cells, lambda levels: list(filter(is_total, levels)), totals)
+    # Totals come last, under a label that can be in any language.
+    return _without(cells, lambda levels: [x for x in levels[2:][-1:] if type(x) is str], totals)
+
+
+def _without(
+    cells: Cells, suspects: Callable[[list[Level]], list[Level]], totals: bool | None
+) -> Cells:
     margins = []
     for axis, labels in enumerate(zip(*cells, strict=True)):
         levels = list(dict.fromkeys(labels))
-        named = [level for level in levels if is_total(level)]
-        for level in named or [last for last in levels[2:][-1:] if type(last) is str]:
-            if _is_margin(cells, axis, level, levels, totals):
-                margins.append((axis, level))
+        margins += [
+            (axis, x) for x in suspects(levels) if _is_margin(cells, axis, x, levels, totals)
+        ]
+    if not margins:
+        return cells
     return {key: v for key, v in cells.items() if all(key[axis] != m for axis, m in margins)}
 
 
@@ -54,8 +63,11 @@ def _is_margin(
             raise ModelError(f"the line {level!r} is the sum of the others. {_ASK}")
         return is_sum
     # Beside conditional probabilities, pandas puts their weighted mean.
-    is_mean = all(min(parts) <= total <= max(parts) for total, parts in lines)
-    if level == "all" or {"none", "some"} & set(map(folded, levels)):
+    is_mean = level == levels[-1] and all(
+        min(parts) <= total <= max(parts) for total, parts in lines
+    )
+    # On a scale from none to all, or from partial to total, the last label is a level.
+    if level == "all" or {"none", "some", "partial"} & set(map(folded, levels)):
         if not is_sum:
             return False
     elif is_sum or (is_mean and not counted):

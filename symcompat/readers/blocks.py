@@ -8,12 +8,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, TooLarge
 from symcompat.limits import limits
 from symcompat.probability.labels import settings_in
 from symcompat.readers.cells import NUMERIC, place
 from symcompat.readers.headings import Heading, axes_in, heading_in, heading_within, measures_in
 from symcompat.readers.sheets import Grid
+
+MOST_COLUMNS = 16_384
+_NOTATION = re.compile(r"(\w+ ?)?\(?Pr?\([^()]*\)+ ?[=∝]")
 
 
 @dataclass
@@ -38,7 +41,12 @@ class Block:
 def blocks_in(grid: Grid, title: str = "") -> list[Block]:
     """The tables on a sheet. They can stand above or beside each other."""
     width = max(map(len, grid), default=0)
-    rows = {k: row for k, row in enumerate(grid) if any(row) and not row[0].startswith("```")}
+    if width > MOST_COLUMNS:
+        raise TooLarge(f"a row has {width:,} cells, more than a spreadsheet holds. Use long form.")
+    rows = {k: row for k, row in enumerate(grid) if any(row)}
+    for k, row in rows.items():
+        if any(map(_NOTATION.match, row)):
+            raise ModelError(f"row {k + 1} is notation. Put it in a .txt file, and load both.")
     limits.require("states", width * len(rows), "Cells on the sheet", "Split it")
     rows = {k: row + [""] * (width - len(row)) for k, row in rows.items()}
     used = [any(column) for column in zip(*rows.values(), strict=True)]
@@ -54,8 +62,9 @@ def blocks_in(grid: Grid, title: str = "") -> list[Block]:
 
 
 def is_prose(grid: Grid) -> bool:
-    """Whether a sheet has only notes: no row has cells side by side."""
-    return all(sum(map(bool, row)) < 2 for row in grid)
+    """Whether a sheet has only notes: no numbers, no notation and no cells side by side."""
+    filled = [row for row in grid if any(row)]
+    return all(_is_note(row) and not any(map(_NOTATION.match, row)) for row in filled)
 
 
 def _pane(rows: dict[int, list[str]], columns: Sequence[int]) -> dict[int, list[str]]:
@@ -156,4 +165,4 @@ def _is_note(row: Sequence[str]) -> bool:
 
 
 def _is_comment(row: Sequence[str]) -> bool:
-    return bool(re.match("# ", row[0]))
+    return row[0].startswith("# ")

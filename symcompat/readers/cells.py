@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -15,7 +14,7 @@ from symcompat.notation.reading import Reader
 from symcompat.probability.labels import MISSING, level_in
 from symcompat.probability.variables import Level
 
-NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?\s*%?|'?\d+/\d+")
+NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*%?|'?\d+/\d+")
 
 _MONTH = "(jan|feb|mar|mär|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
@@ -39,7 +38,6 @@ def label(text: str) -> Level:
     _require_plain(text)
     if MISSING.fullmatch(text):
         raise ModelError(f"the label is missing ({text!r}). Fill it in.")
-    text = " ".join(text.split()) if text[0] != '"' else text
     return level_in(text.replace(",", ".") if _DECIMAL.fullmatch(text) else text.removeprefix("'"))
 
 
@@ -81,8 +79,8 @@ class Numbers:
         text = re.sub(r"^'|^=(?=[-+*/().\d ]+$)", "", text)
         _require_plain(text)
         if NUMERIC.fullmatch(text):
-            text = self._pointed(unicodedata.normalize("NFKC", text))
-        elif re.search(r"[^\W\d]{2,}\.? +[\d.]+$|\d +[^\W\d]{3,}$|^[<>~≈]", text):
+            text = self._pointed(text.replace("−", "-"))
+        elif re.search(r"[^\W\d]{2,}\.? +[\d.]+$|\d +[^\W\d]{3,}$|^[<>~≈]", text[-200:]):
             raise ModelError(f"{text!r:.70} is not a number. Write the number alone.")
         if _DECIMAL.fullmatch(text) and text[-1] != "%" and len(text) < 25:
             digits = "".join(map(str, Decimal(text).as_tuple().digits)).strip("0")

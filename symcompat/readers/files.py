@@ -88,26 +88,26 @@ def _contents(path: Path, encoding: str) -> str | Specification | Mapping[str, G
     suffix = path.suffix.lower()
     if suffix in UNREAD:
         raise ModelError(f"{suffix} files are not read. Save it as CSV or xlsx.")
+    if suffix in WORKBOOKS:
+        from symcompat.readers.sheets import workbook
+
+        return workbook(_read_bytes(path))
+    # What is copied from Markdown can come with its fence.
+    text = re.sub(r"(?m)^```\w* *$", "", read_text(path, encoding))
     if suffix == ".json":
         from symcompat.probability.stored import from_json
 
-        return from_json(read_text(path, encoding))
-    if suffix in WORKBOOKS | DELIMITED:
-        from symcompat.readers import sheets
+        return from_json(text)
+    if suffix in DELIMITED:
+        from symcompat.readers.sheets import delimited
 
-        if suffix in WORKBOOKS:
-            return sheets.workbook(_read_bytes(path))
-        return {"": sheets.delimited(read_text(path, encoding))}
-    return read_text(path, encoding)
+        return {"": delimited(text)}
+    return text
 
 
 def read_notation(texts: Sequence[tuple[str, str]], rounded: bool) -> Specification:
     """What some named texts state together. A message counts lines within each text."""
-    lines = [
-        # The fence of a block that was copied from Markdown is no statement.
-        ["" if re.fullmatch(r"\s*```\w*\s*", line) else line for line in text.splitlines()]
-        for _, text in texts
-    ]
+    lines = [text.splitlines() for _, text in texts]
     ends = list(accumulate(map(len, lines)))
 
     def renumbered(match: re.Match[str]) -> str:

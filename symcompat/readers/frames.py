@@ -90,7 +90,9 @@ def from_data(
             if hasattr(columns[k], "cat") and not matching(names[k], options.levels)
         }
         options = replace(options, levels={**ordered, **options.levels})
-        cases = zip(*(_levels(columns[k]) for k in kept), strict=True)
+        cases = zip(
+            *(_levels(columns[k], options.levels.get(names[k], ())) for k in kept), strict=True
+        )
         found = records.tallied([names[k] for k in kept], enumerate(cases, 1), options)
     return _result(found, options, full)
 
@@ -132,7 +134,7 @@ def _by_position(table: Any, options: Options, full: bool) -> Conditional:
             "it has no labels. Name the target and what it is given, as in from_table(rows, 'X', "
             "'Y'), or use sc.joint for a joint."
         )
-    rows = table.to_numpy() if indexed.is_frame(table) else table
+    rows = as_list(table)
     listed = read_entries(rows).rows()
     entries = [entry for row in listed for entry in row or ()]
     if options.counts or (options.counts is None and all(e.is_Integer for e in entries)):
@@ -150,8 +152,12 @@ def _by_position(table: Any, options: Options, full: bool) -> Conditional:
 def _columns(rows: Any) -> tuple[list[str], Sequence[Any]]:
     if isinstance(rows, Mapping) or (indexed.is_frame(rows) and rows.ndim == 2):
         names, columns = [name for name, _ in rows.items()], [column for _, column in rows.items()]
-        columns = [column if hasattr(column, "cat") else as_list(column) for column in columns]
-    elif (cases := as_list(rows)) and all(isinstance(case, Mapping) for case in cases):
+        columns = [column if indexed.is_frame(column) else as_list(column) for column in columns]
+    elif (
+        not indexed.is_frame(rows)
+        and (cases := as_list(rows))
+        and all(isinstance(case, Mapping) for case in cases)
+    ):
         names = list(dict.fromkeys(name for case in cases for name in case))
         columns = [[case.get(name) for case in cases] for name in names]
     else:
@@ -164,9 +170,9 @@ def _columns(rows: Any) -> tuple[list[str], Sequence[Any]]:
     return list(map(str, names)), columns
 
 
-def _levels(column: Iterable[Any]) -> Iterable[Level | None]:
+def _levels(column: Iterable[Any], declared: Sequence[Level]) -> Iterable[Level | None]:
     """The level of each value, or None where it is missing."""
-    known: dict[str, Level | None] = {}
+    known: dict[str, Level | None] = {str(level): level for level in declared}
     for value in column:
         if (text := str(value).strip()) not in known:
             is_missing = value is None or text == "NaT" or MISSING.fullmatch(text)

@@ -13,8 +13,9 @@ from symcompat.probability.export import JOINT
 from symcompat.probability.labels import items_in, unquoted
 from symcompat.probability.variables import Level
 
-PROBABILITIES = {JOINT, "probability", "probabilities", "prob", "proportion", "prop", "percent"}
-PROBABILITIES |= {"percentage", "%", "pr", "p"}
+PERCENTAGES = {"percent", "percentage", "%"}
+PROBABILITIES = {JOINT, "probability", "probabilities", "prob", "pr", "p", "proportion", "prop"}
+PROBABILITIES |= PERCENTAGES
 COUNTS = {"count", "counts", "frequency", "n"}
 MEASURES = {*PROBABILITIES, *COUNTS, "freq"}
 """The headers of a column of entries."""

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sympy import Expr
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, TooLarge
 from symcompat.notation.parser import blaming
 from symcompat.probability.export import DECIMAL, JOINT
 from symcompat.probability.labelled import Labelled
 from symcompat.probability.labels import is_total, matching, settings_in
 from symcompat.probability.table import Table
-from symcompat.probability.variables import Level
-from symcompat.readers import cells, records
+from symcompat.probability.variables import MOST_AXES, Level
+from symcompat.readers import cells, doubts, records
 from symcompat.readers.blocks import Block, is_header
 from symcompat.readers.headings import (
     COUNTS,
+    PERCENTAGES,
     PROBABILITIES,
     Heading,
     axes_in,
@@ -45,6 +45,8 @@ class _Layout:
     heading: Heading | None
     headings: dict[int, Heading] = field(default_factory=dict)
     counts: bool | None = None
+    exported: bool = False
+    """Whether `to_csv` wrote it, so that the levels come in their own order."""
 
 
 def read_block(block: Block, options: Options) -> list[Table]:
@@ -101,6 +103,8 @@ def _layout(block: Block, options: Options) -> _Layout:
                 f"column {block.left + k + 1} has entries but no header. If they are halves of "
                 "numbers with decimal commas, separate the columns with semicolons."
             )
+    if len(layout.stubs) > 2 * MOST_AXES:
+        raise TooLarge(f"{len(layout.stubs):,} columns of labels are too many. Use fewer.")
     if len(layout.stubs) > 1 and all(name or k == 0 for k, name in layout.stubs.items()):
         if records.is_row_numbers(block, 0):
             layout.stubs.pop(0, None)
@@ -112,7 +116,10 @@ def _find_measure(block: Block, layout: _Layout, measures: Sequence[int]) -> Non
     words = {k: block.header[k].casefold() for k in measures}
     if joint := [k for k in measures if words[k] == JOINT]:
         measures = joint
-        layout.stubs = {k: n for k, n in layout.stubs.items() if block.header[k].lower() != DECIMAL}
+        # The labels come first, and anything after the entries is a note.
+        named = {k: n for k, n in layout.stubs.items() if block.header[k].lower() != DECIMAL}
+        has_labels = min(named) < joint[0]
+        layout.stubs = {k: name for k, name in named.items() if k <= joint[0] or not has_labels}
     if len(measures) > 1:
         raise ModelError(
             f"both {' and '.join(block.header[k] for k in measures[:2])} could hold the entries. "
@@ -123,6 +130,7 @@ def _find_measure(block: Block, layout: _Layout, measures: Sequence[int]) -> Non
     del layout.stubs[measures[0]]
     layout.counts = word in COUNTS if word in COUNTS | PROBABILITIES else None
     if joint and not layout.heading:
+        layout.exported = True
         layout.heading = Heading(tuple(name for name in layout.stubs.values() if name))
 
 
@@ -213,6 +221,8 @@ def _table(
     counts = next((word for word in said if word is not None), None)
     texts = [block.rows[row][column] for _, row, column in entries]
     numbers = cells.Numbers(texts, options.rounded and not counts)
+    if not variables:
+        raise ModelError(f"row {entries[0][1] + 1} has no labels. Add them, as in X=0.")
     found: dict[tuple[Level, ...], Expr | None] = {}
     for settings, text, (_, row, column) in zip(keys, texts, entries, strict=True):
         key = tuple(_levels(settings, variables))
@@ -232,9 +242,18 @@ def _table(
     with blaming(f"the table in rows {block.top + 1} to {max(block.rows) + 1}"):
         table = Labelled(names, found, counts, options.levels, spellings=numbers.reader.spellings)
         table = table.without_totals(options.totals)
+        if block.header[entries[0][2]].casefold() in PERCENTAGES:
+            table = table.as_percentages()
+        if layout.exported:
+            columns = (list(dict.fromkeys(column)) for column in zip(*table.cells, strict=True))
+            listed = dict(zip(map(str, names), columns, strict=False))
+            table = replace(table, levels={**listed, **options.levels})
+        if not table.cells:
+            raise ModelError("it has only totals. Add the other rows.")
+        doubts.require_no_slip(table)
         if heading is None:
             if not options.target or options.given is None:
-                _require_no_spare(table, options)
+                doubts.require_no_spare(table, options)
             return table.read(options.target, options.given, stated=False)
         if options.target and not heading.given and not heading.full and len(heading.target) > 1:
             table = table.named(heading.names) if None not in table.names else table
@@ -276,16 +295,3 @@ def _levels(settings: Settings, variables: Sequence[str | int]) -> Iterator[Leve
             with blaming(level.place):
                 level = "" if is_margin and not level.text else cells.label(level.text)
         yield level
-
-
-def _require_no_spare(table: Labelled, options: Options) -> None:
-    """Refuse to guess whether a column that tells no rows apart is a variable or a note."""
-    sizes = [len(set(column)) for column in zip(*table.cells, strict=True)]
-    for axis, name in reversed(list(enumerate(table.names))):
-        if len(sizes) > 1 and name and not matching(name, options.names):
-            others = {key[:axis] + key[axis + 1 :] for key in table.cells}
-            if len(others) == len(table.cells) == math.prod(sizes) // sizes[axis]:
-                raise ModelError(
-                    f"{name} may be a variable or only a note, as the other labels settle it. "
-                    "Remove it, or name the variables in a heading such as P(X | Y) or n(X, Y)."
-                )

@@ -48,7 +48,7 @@ def tallied(
     for name, column in zip(names, zip(*tally, strict=True), strict=True):
         if labels.matching(name, options.levels) is None:
             seen = sorted(
-                set(column), key=lambda x: (True, x) if isinstance(x, str) else (False, x)
+                set(column), key=lambda x: (True, x) if isinstance(x, str) else (False, x + 0)
             )
             if alike := labels.lookalikes(seen):
                 raise labels.lookalike_error(name, alike)

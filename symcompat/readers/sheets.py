@@ -6,6 +6,7 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ from symcompat.limits import limits
 Grid: TypeAlias = list[list[str]]
 """Rows of cells. Empty rows are kept, so that messages can count them."""
 
+# Full-width forms, and marks that have no width.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0xFEFF, 0x200B])
+
 
 def delimited(text: str) -> Grid:
     """The cells of text that is separated by tabs, semicolons or commas.
@@ -25,6 +29,8 @@ def delimited(text: str) -> Grid:
     >>> delimited("Y;P(X=1 | Y, Z)\\n0; 0,25")
     [['Y', 'P(X=1 | Y, Z)'], ['0', '0,25']]
     """
+    if "\0" in text:
+        raise ModelError("this is not text: it has NUL bytes. Save it again as CSV in UTF-8.")
     if hint := re.match(r'"?sep=(.)"?\n', text):
         separator, text = hint[1], text[hint.end() - 1 :]
     else:
@@ -40,7 +46,14 @@ def delimited(text: str) -> Grid:
         raise ModelError(f"this is not CSV ({error}). Save it again as CSV.") from None
     finally:
         csv.field_size_limit(longest)
-    return [[cell.strip() for cell in _rejoined(row, separator)] for row in rows]
+    return [list(map(_tidied, _rejoined(row, separator))) for row in rows]
+
+
+def _tidied(text: str) -> str:
+    """A cell without the differences that cannot be seen, unless quotes protect them."""
+    if (text := text.strip()).startswith('"'):
+        return text
+    return " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN).split())
 
 
 def _rejoined(row: list[str], separator: str) -> Iterator[str]:
@@ -81,7 +94,7 @@ def workbook(content: bytes) -> dict[str, Grid]:
 
 def _grids(values: Any, formulas: Any) -> dict[str, Grid]:
     grids: dict[str, Grid] = {}
-    cells = 0
+    cells = characters = 0
     for sheet, source in zip(values.worksheets, formulas.worksheets, strict=True):
         if sheet.sheet_state != "visible":
             continue
@@ -92,6 +105,9 @@ def _grids(values: Any, formulas: Any) -> dict[str, Grid]:
         for row, typed in zip(sheet.iter_rows(), source.iter_rows(), strict=True):
             cells += len(row) + 1
             limits.require("states", cells, "Cells in the workbook", "Split it")
+            # Cells can share one long string, which the file holds once.
+            characters += sum(len(cell.value) for cell in row if isinstance(cell.value, str))
+            limits.require("characters", characters, "Characters in the workbook", "Split it")
             grid.append(list(map(_text, row, typed)))
     return grids
 
@@ -108,4 +124,4 @@ def _text(cell: Any, typed: Any) -> str:
         if shown := re.fullmatch(r"0\.(0{1,12})", cell.number_format):
             if Decimal(padded := f"{value:.{len(shown[1])}f}") == Decimal(repr(value)):
                 return padded
-    return str(value).strip()
+    return _tidied(str(value))
