@@ -10,7 +10,6 @@ import sympy
 from sympy import Expr, S
 
 from symcompat.compatibility.covariates import Covariates
-from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.identities import identities
 from symcompat.compatibility.reduction import condition, separated
@@ -18,6 +17,7 @@ from symcompat.compatibility.roots import Sides
 from symcompat.compatibility.witnesses import SHOWN, Clashes, Witness
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.display.formulas import exact_text
+from symcompat.exact.domain import Domain
 from symcompat.exact.zero import equal
 from symcompat.probability.specification import Specification
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
-from symcompat.compatibility.domain import Domain
-from symcompat.compatibility.inequalities import Fact
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import merged, substitute
+from symcompat.exact.inequalities import Fact
 from symcompat.exact.polynomials import Ring, generators_of
 from symcompat.exact.zero import sign
 from symcompat.probability.regression import term_expr, terms_of
@@ -72,7 +72,7 @@ class Covariates:
         return all(0 not in fact.signs for fact in bounds) or Domain(facts=bounds).has_interior
 
     def at_all_levels(self, domain: Domain) -> Domain:
-        """The domain with each positive entry positive at each level. A true constant is left out."""
+        """The domain with its entries positive at each level, less what is then plainly true."""
         if not len(self.categorical):
             return domain
         facts = [

@@ -8,10 +8,10 @@ from fractions import Fraction
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from symcompat.compatibility.domain import Domain
-from symcompat.compatibility.factors import factored
 from symcompat.compatibility.roots import Sides
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import exponent_of, logarithm
+from symcompat.exact.factors import factored
 
 
 class Span:
@@ -32,7 +32,7 @@ class Span:
         self._holders: dict[Expr, set[Expr]] = defaultdict(set)
 
     def add(self, expr: Expr) -> Expr | None:
-        """Take `expr` to be 0, unless the earlier formulas make it a constant, which is returned."""
+        """Take `expr` to be 0, unless earlier formulas make it a constant, which is returned."""
         row: dict[Expr, Fraction] = {}
         for term, c in expr.as_coefficients_dict().items():
             _add_multiple(row, self._rows.get(term, {term: Fraction(1)}), Fraction(c.p, c.q))

@@ -64,7 +64,7 @@ class Gaps(Result):
     @property
     def largest(self) -> Expr:
         """The greatest gap."""
-        return _greatest([S.Zero, *(term.gap for term in self.terms)])
+        return _greatest([term.gap for term in self.terms if term.gap != 0] or [S.Zero])
 
     @property
     def free_symbols(self) -> set[Symbol]:
@@ -175,8 +175,8 @@ def _error(coefficient: Expr) -> Expr | None:
 def _spread(values: Sequence[Expr]) -> Expr:
     if all(equal(values[0], value) for value in values):
         return S.Zero
-    if len(values) == 2 and (difference := values[0] - values[1]).free_symbols:
-        return sympy.Abs(difference)
+    if len(values) == 2 and (gap := values[0] - values[1]).free_symbols:
+        return sympy.Abs(-gap if gap.could_extract_minus_sign() else gap, evaluate=False)
     return _greatest(values) + _greatest([-value for value in values])
 
 

@@ -7,8 +7,8 @@ import itertools
 from sympy import Expr, S
 
 from symcompat.compatibility.covariates import Covariates
-from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.roots import Sides, vanishing
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, exponent_of
 from symcompat.exact.zero import is_zero, sign
 
@@ -29,10 +29,8 @@ def identities(
         is_affine = covariates.is_affine(left) and covariates.is_affine(right)
         if is_affine and covariates.independent(parts := covariates.aligned([left, right])):
             return [(a, b) for a, b in parts.values() if a != b]
-        found = [
-            _of_reals(*sides, covariates, domain)
-            for sides in covariates.at_each_level([left, right])
-        ]
+        levels = covariates.at_each_level([left, right])
+        found = [_of_reals(a, b, covariates, domain) for a, b in levels]
         if None not in found:
             return [equation for some in found for equation in some or ()]
     return _counterexample(left, right, covariates, domain)

@@ -13,7 +13,6 @@ from sympy import Expr, Rational, S
 
 from symcompat.compatibility.coefficients import mates
 from symcompat.compatibility.covariates import Covariates
-from symcompat.compatibility.domain import Domain, linked
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.radii import (
     Affine,
@@ -26,6 +25,7 @@ from symcompat.compatibility.radii import (
 )
 from symcompat.compatibility.roots import roots
 from symcompat.compatibility.witnesses import Clash, Clashes
+from symcompat.exact.domain import Domain, linked
 from symcompat.exact.lp import Constraint, Infeasible, Program
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.zero import sign
@@ -62,7 +62,7 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
     if failed:
         clashes = {tie.clash.term: tie.clash for tie in failed}
         return Finding("incompatible", witness=Clashes(stated, tuple(clashes.values())))
-    if all(sign(e.radius - abs(value - e.value)) in (0, 1) for e, value in moves.items()):
+    if all(_is_inside(value, estimate) for estimate, value in moves.items()):
         moved = tuple(
             replace(c, logits=tuple(centre(u.xreplace(moves)) for u in c.logits), typed=())
             for c in stated.conditionals
@@ -84,6 +84,11 @@ def _ties(stated: Specification) -> list[_Tie]:
     return ties
 
 
+def _is_inside(value: Expr, estimate: Estimate) -> bool:
+    offset = value - estimate.value
+    return all(sign(estimate.radius + way * offset) in (0, 1) for way in (-1, 1))
+
+
 def _are_apart(values: Sequence[Expr]) -> bool:
     bounds = list(filter(None, map(reach, values)))
     return bool(bounds) and max(low for low, _ in bounds) > min(high for _, high in bounds)
@@ -97,13 +102,13 @@ def _met(values: Sequence[Expr]) -> dict[Estimate, Expr]:
         return {}
     if target is None:
         target = _short(max(low for low, _ in bounds), min(high for _, high in bounds))
-    moves = {}
+    moves: dict[Estimate, Expr] = {}
     for value in values:
         if (form := Affine.of(value)) is None:
             for estimate in list(estimates_in(value))[:1]:
                 others = {e: e.value for e in estimates_in(value) - {estimate}}
                 found = roots(value.xreplace(others) - target, estimate, Domain()) or []
-                moves |= {estimate: root for root in found[-1:]}
+                moves.update((estimate, root) for root in found if _is_inside(root, estimate))
         elif form.radius:
             share = (target - Rational(form.centre)) / Rational(form.radius)
             for estimate, slope in form.slopes.items():

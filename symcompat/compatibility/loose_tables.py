@@ -18,10 +18,10 @@ from sympy import S
 
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.graph import Graph
-from symcompat.compatibility.loose import Bounds, Loose
+from symcompat.compatibility.loose import ZERO, Bounds, Loose
 from symcompat.compatibility.radii import Route, confirmed, unsettled
 from symcompat.compatibility.recentring import recentred
-from symcompat.compatibility.witnesses import Loop, Witness
+from symcompat.compatibility.witnesses import Loop, OneSidedZero, Witness
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.errors import ModelError
 from symcompat.exact.lp import Constraint, Infeasible, Program
@@ -56,11 +56,11 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
         return _at_a_point(stated, central, exact_route)
     stated.space.require("states", "States to list", "State the conditionals as logistic models")
     loose = list(map(Loose.of, stated.conditionals))
-    inner, outer = _inner(loose), [part.outer for part in loose]
+    inner, outer = _inner(loose), [each.outer for each in loose]
 
     def exhibited(weights: Array, inner: Sequence[Bounds | None] = inner) -> Finding | None:
         nearby = _nearby(stated, inner, weights)
-        return nearby and confirmed(nearby, exact_route)
+        return None if nearby is None else confirmed(nearby, exact_route)
 
     def programmed(inner: Sequence[Bounds | None]) -> Finding | None:
         joint = _program(stated, [a or b for a, b in zip(inner, outer, strict=True)], True)
@@ -71,10 +71,12 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
     if full := sorted(full, key=lambda k: inner[k] is not None):
         tables = tuple(_rational(stated.conditionals[k].table, outer[k]) for k in full)
         graph = Graph(replace(stated, conditionals=tables))
-        if loop := _failing_loop(graph, [outer[k] for k in full]):
-            part = replace(stated, conditionals=tuple(stated.conditionals[k] for k in full))
-            return Finding("incompatible", witness=Loop(part, loop.moves))
-        if found := next(filter(None, map(exhibited, _suggestions(graph))), None):
+        part = replace(stated, conditionals=tuple(stated.conditionals[k] for k in full))
+        if (witness := _obstacle(graph, part, [outer[k] for k in full])) is not None:
+            return Finding("incompatible", witness=witness)
+        if found := next(
+            filter(None, map(exhibited, _suggestions(graph, [inner[k] for k in full]))), None
+        ):
             return found
     if stated.space.size > MOST_STATES:
         return unsettled(central)
@@ -117,7 +119,7 @@ def _rational(table: Table, outer: Bounds) -> Table:
     """The table itself if its entries are fractions, or else fractions close to them."""
     if table.rational:
         return table
-    rows = (row or [(0, 0)] * table.targets.size for row in outer)
+    rows = (row or [(ZERO, ZERO)] * table.targets.size for row in outer)
     counts = [[math.ceil((low + high) * DIGITS**2) for low, high in row] for row in rows]
     return _like(table, np.array(counts, object))
 
@@ -127,13 +129,41 @@ def _like(conditional: Conditional, counts: Array) -> Table:
     return Table.from_counts(counts, **fields)
 
 
-def _suggestions(graph: Graph) -> Iterator[Array]:
+def _suggestions(graph: Graph, inner: Sequence[Bounds | None]) -> Iterator[Array]:
     """The candidate of a spanning forest: rounded, which is quicker to confirm, and then exact."""
     tops, bottoms = (part.astype(object) for part in graph.candidate)
     tops = np.where(graph.forbidden < 0, tops, 0)
     if tops.any():
-        yield tops * (DIGITS * (1 + max(bottoms[tops > 0] // tops[tops > 0]))) // bottoms
+        scale = DIGITS * (1 + max(bottoms[tops > 0] // tops[tops > 0]))
+        yield _pinned(tops * scale // bottoms, graph.stated, inner)
         yield tops * (math.lcm(*set(bottoms)) // bottoms)
+
+
+def _pinned(weights: Array, stated: Specification, inner: Sequence[Bounds | None]) -> Array:
+    """Weights, changed only at the few entries that are exact among estimates, to meet those."""
+    pins = [
+        (states[row, copy], column, low)
+        for conditional, bounds in zip(stated.conditionals, inner, strict=True)
+        for states in [_states(stated.space, conditional)]
+        for row, limits in enumerate(bounds or ())
+        for column, (low, high) in enumerate(limits or ())
+        if low and low == high
+        for copy in range(states.shape[1])
+    ]
+    if not 0 < len(pins) <= MOST_STATES:
+        return weights
+    moving = list(dict.fromkeys(int(row[column]) for row, column, _ in pins))
+    places, constraints = {state: j for j, state in enumerate(moving)}, []
+    for row, column, value in pins:
+        shares = {places[s]: int(s == row[column]) - value for s in row.tolist() if s in places}
+        others = sum(weights[s] for s in row.tolist() if s not in places)
+        constraints.append(Constraint(shares, "==", value * others))
+    if isinstance(found := Program(len(moving), constraints).feasible(), Infeasible):
+        return weights
+    scale = math.lcm(*(x.denominator for x in found.point))
+    weights = weights * scale
+    weights[moving] = [int(x * scale) for x in found.point]
+    return weights
 
 
 def _nearby(
@@ -171,20 +201,34 @@ def _states(space: Space, conditional: Conditional) -> Array:
     return states.reshape(conditional.predictors.size, rest.size, -1)
 
 
-def _failing_loop(graph: Graph, outer: Sequence[Bounds]) -> Loop | None:
-    """A loop whose ratios cannot multiply to 1, where entries that cannot be 0 link all states."""
-    if graph.groups.any():
+def _obstacle(graph: Graph, stated: Specification, outer: Sequence[Bounds]) -> Witness | None:
+    """A zero or a loop that rules out the states, if entries that cannot be 0 link all of them.
+
+    A state that is not linked has no mass either, since the rest of its row has none.
+    """
+    linked = np.concatenate([layer.states[layer.table.support] for layer in graph.layers])
+    is_apart = ~np.isin(np.arange(stated.space.size), linked)
+    if len(np.unique(graph.groups[linked])) != 1 or (graph.forbidden[is_apart] < 0).any():
         return None
     for conditional, bounds in zip(graph.stated.conditionals, outer, strict=True):
         for links, row in zip(conditional.table.support.tolist(), bounds, strict=True):
             if any(link and not low for link, (low, _) in zip(links, row or (), strict=False)):
                 return None
+    for state in np.flatnonzero((graph.forbidden >= 0) & ~is_apart)[:1].tolist():
+        k, zero = graph.forbidden[state], graph.zero(state)
+        if zero is not None and not _bound(stated, k, outer[k], state)[1]:
+            entries = (zero.forbidding, zero.allowing)
+            return OneSidedZero(*(replace(entry, specification=stated) for entry in entries))
+    return _failing_loop(graph, stated, outer)
+
+
+def _failing_loop(graph: Graph, stated: Specification, outer: Sequence[Bounds]) -> Loop | None:
+    """The loop on which the candidate fails worst, if its ratios cannot multiply to 1."""
     masses = _logarithms(graph.candidate[0]) - _logarithms(graph.candidate[1])
     worst = []
     for k, layer in enumerate(graph.layers):
-        totals = (masses[layer.states] - _logarithms(layer.table.weights))[
-            layer.rows, layer.columns
-        ]
+        logs = masses[layer.states] - _logarithms(layer.table.weights)
+        totals = logs[layer.rows, layer.columns]
         misses = np.nan_to_num(abs(totals - totals[graph.forest.entrances[k][layer.rows]]))
         worst.append((misses.max(), k, int(misses.argmax())))
     miss, k, state = max(worst)
@@ -192,9 +236,9 @@ def _failing_loop(graph: Graph, outer: Sequence[Bounds]) -> Loop | None:
         return None
     loop, least, most = graph.loop(k, state), Fraction(1), Fraction(1)
     for k, start, end in loop.moves:
-        before, after = (_bound(graph.stated, k, outer[k], state) for state in (start, end))
+        before, after = (_bound(stated, k, outer[k], state) for state in (start, end))
         least, most = least * after[0] / before[1], most * after[1] / before[0]
-    return None if least <= 1 <= most else loop
+    return None if least <= 1 <= most else Loop(stated, loop.moves)
 
 
 def _bound(stated: Specification, k: int, bounds: Bounds, state: int) -> tuple[Fraction, Fraction]:

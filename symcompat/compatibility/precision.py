@@ -28,7 +28,7 @@ def decide(stated: Specification, exact_route: Route) -> Finding:
     """
     found = exact_route(stated)
     if found.status == "conditional":
-        return replace(found, reason="")  # conditions are on the model as written
+        return replace(found, reason="Approximate inputs are taken exactly as written here")
     if found.status != "compatible":
         search = loose_regressions if coefficients.applies(stated) else loose_tables
         found = search.decide(stated, found, exact_route)

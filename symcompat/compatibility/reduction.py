@@ -13,11 +13,11 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.dependence import Span, additive, is_linear
-from symcompat.compatibility.domain import Domain, linked
-from symcompat.compatibility.factors import Factor, factored
 from symcompat.compatibility.roots import Sides, factor_roots, sides, vanishing
 from symcompat.errors import ModelError
+from symcompat.exact.domain import Domain, linked
 from symcompat.exact.expressions import by_name, defined, exponent_of, substitute
+from symcompat.exact.factors import Factor, factored
 from symcompat.exact.zero import is_zero
 
 Case: TypeAlias = list[Sides]
@@ -51,6 +51,8 @@ def separated(equations: Sequence[Sides], domain: Domain) -> list[list[int]]:
 def condition(equations: Sequence[Sides], domain: Domain) -> Boolean:
     """The reduced form of one such group."""
     domain = domain.about(_symbols(equations)).defining(side for e in equations for side in e)
+    if any(0 in fact.signs for fact in domain.facts):
+        equations = [(a, b) for a, b in equations if domain.sign(a - b) != 0]
     span, kept = Span(), []
     for equation in dict.fromkeys(map(_without_exponentials, equations)):
         left_over = span.add(additive(equation, domain))
@@ -64,7 +66,7 @@ def condition(equations: Sequence[Sides], domain: Domain) -> Boolean:
             return S.false
         if len(kept) > 1 and len(_symbols(kept)) == len(kept) and _is_light(kept):
             return _written(_cases(kept, domain, MOST_CASES))
-        return sympy.And(*(r for r in relations if domain.sign(r.lhs - r.rhs) != 0))
+        return sympy.And(*relations)
     return _written(_cases(kept, domain, MOST_CASES))
 
 

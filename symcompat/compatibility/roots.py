@@ -7,10 +7,10 @@ from typing import TypeAlias
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
-from symcompat.compatibility.domain import Domain
-from symcompat.compatibility.factors import Factor, factored
-from symcompat.compatibility.inequalities import HIGHEST_DEGREE, ZERO
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import exponent_of, exponential, logarithm, merged
+from symcompat.exact.factors import Factor, factored
+from symcompat.exact.inequalities import HIGHEST_DEGREE, ZERO
 from symcompat.exact.zero import is_zero
 
 Sides: TypeAlias = tuple[Expr, Expr]

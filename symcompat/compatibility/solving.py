@@ -9,11 +9,11 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.covariates import Covariates
-from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.reduction import reduced
 from symcompat.compatibility.roots import Sides, factor_roots, vanishing
 from symcompat.display.formulas import exact_text
 from symcompat.errors import ModelError, NotUnique, Unsupported
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.notation.characters import spelled
 from symcompat.probability.specification import Specification

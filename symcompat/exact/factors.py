@@ -46,11 +46,9 @@ class Factor(NamedTuple):
 def factored(expr: Expr) -> tuple[Rational, tuple[tuple[Factor, int], ...]]:
     """A fraction, and factors with their powers, which are negative in the denominator.
 
-    A factor is written the same way wherever it turns up.
-
     >>> from sympy.abc import a
-    >>> constant, factors = factored((sympy.exp(2 * a) - 1) / 3)
-    >>> constant, {factor.expr for factor, _ in factors} == {1 - sympy.exp(a), 1 + sympy.exp(a)}
+    >>> constant, factors = factored((sympy.exp(2 * a) - sympy.exp(a)) / 3)
+    >>> constant, {factor.expr for factor, _ in factors} == {1 - sympy.exp(a), sympy.exp(a)}
     (-1/3, True)
     """
     powers, names = _exponentials(generators_of([expr]))

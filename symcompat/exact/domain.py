@@ -1,0 +1,256 @@
+"""The values that parameters may take, and the signs that formulas can have there.
+
+A sign is ruled out only by a proof, so every answer errs towards "it might".
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symcompat.errors import ModelError
+from symcompat.exact.expressions import defined, substitute
+from symcompat.exact.factors import Factor, factored
+from symcompat.exact.inequalities import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONZERO,
+    POSITIVE,
+    RELATIONS,
+    ZERO,
+    Fact,
+    Signs,
+    contradictory,
+    signs_in_box,
+    times,
+)
+from symcompat.exact.zero import sign
+
+if TYPE_CHECKING:
+    from symcompat.probability.specification import Specification
+
+
+class Domain:
+    """The real points at which some comparisons hold. Any other kind of condition is ignored.
+
+    >>> from sympy.abc import a, b
+    >>> square = Domain([a > 0, a < 1, b > 0, b < 1])
+    >>> square.sign(1 - a * b), square.sign(a - b), square.given(a + b > 2).empty
+    (1, None, True)
+    """
+
+    def __init__(self, conditions: Iterable[Boolean] = (), facts: Iterable[Fact] = ()) -> None:
+        relations = [r for c in conditions for r in sympy.And.make_args(c) if r is not S.true]
+        self.is_whole = all(r.is_Relational for r in relations)
+        """Whether no condition was ignored."""
+        self.assumed = [
+            Fact(r.lhs - r.rhs, RELATIONS[r.rel_op]) if r.is_Relational else Fact(S.Zero, NONZERO)
+            for r in relations
+            if r.is_Relational or r is S.false
+        ]
+        self.facts = tuple(dict.fromkeys([*self.assumed, *facts]))
+        self._signs: dict[Expr, Signs] = {}
+
+    @classmethod
+    def of(cls, stated: Specification) -> Domain:
+        """Where a model's assumptions hold and its symbolic probabilities are positive."""
+        facts = [Fact(entry, POSITIVE) for entry in stated.positives]
+        for symbol in stated.free_symbols:
+            if (signs := _declared(symbol)) != ANY:
+                facts.append(Fact(symbol, signs))
+        return cls(stated.assumptions, facts)
+
+    def given(self, *conditions: Boolean) -> Domain:
+        """The part where more comparisons hold."""
+        return Domain(conditions, self.facts)
+
+    def defining(self, exprs: Iterable[Expr]) -> Domain:
+        """The part where some formulas have real values."""
+        facts = list(self.facts)
+        for part in (part for expr in exprs for part in expr.atoms(sympy.Pow, sympy.log)):
+            if isinstance(part, sympy.log):
+                facts.append(Fact(part.args[0], POSITIVE))
+            elif part.exp.is_Rational and (part.exp.q > 1 or part.exp < 0):
+                signs = NONNEGATIVE if part.exp.q > 1 else ANY
+                facts.append(Fact(part.base, signs - ZERO if part.exp < 0 else signs))
+        return Domain(facts=(fact for fact in facts if fact.expr.free_symbols))
+
+    def about(self, symbols: Iterable[Symbol]) -> Domain:
+        """The facts that bear on some symbols, directly or through others."""
+        groups = sorted({self._group_of[s] for s in symbols if s in self._group_of})
+        return Domain(facts=(fact for k in groups for fact in self._groups[k]))
+
+    def ties(self, symbols: Iterable[Symbol]) -> set[Hashable]:
+        """A key for each symbol, which those that the facts connect have in common."""
+        return {self._group_of.get(symbol, symbol) for symbol in symbols}
+
+    def at(self, values: Mapping[Symbol, Expr]) -> Domain:
+        """What is asked of the other parameters once some have these values."""
+        try:
+            return Domain(facts=[Fact(defined(substitute(e, values)), s) for e, s in self.facts])
+        except ModelError:
+            return Domain([S.false])
+
+    @cached_property
+    def empty(self) -> bool:
+        """Whether it is proved that there is no point."""
+        return self._conflict is not None
+
+    @property
+    def has_interior(self) -> bool:
+        """Whether it is proved that a whole box lies inside, which needs bounds on one symbol."""
+        if not all(_is_bound(fact.expr) for fact in self.facts):
+            return False
+        return not Domain(facts=(Fact(e, signs - ZERO) for e, signs in self.facts)).empty
+
+    def require_values(self) -> None:
+        """Refuse a domain that is proved to be empty."""
+        if self._conflict is not None:
+            names = sorted({s.name for fact in self._conflict for s in fact.expr.free_symbols})
+            raise ModelError(
+                f"No value of {', '.join(names[:12]) or 'the parameters'} puts every symbolic "
+                "probability strictly between 0 and 1 and meets the assumptions. Correct an entry "
+                "or an assumption, or write 0 for an entry that is zero."
+            )
+
+    def sign(self, expr: Expr) -> int | None:
+        """The sign that a formula has at every point, or None if that is not proved."""
+        signs = self.signs(expr)
+        return min(signs) if len(signs) == 1 else None
+
+    def signs(self, expr: Expr) -> Signs:
+        """Those of -1, 0 and 1 that are not ruled out as the sign of a formula."""
+        if expr not in self._signs:
+            self._signs[expr] = signs = self._evident(expr)
+            if len(signs) > 1 and expr.free_symbols:
+                constant, factors = factored(expr)
+                found = self._evident(constant)
+                for factor, k in factors:
+                    found = times(found, _raised(self._of_factor(factor), k))
+                self._signs[expr] = signs & found
+        return self._signs[expr]
+
+    def _evident(self, expr: Expr) -> Signs:
+        """The signs that the form of a formula and the stated facts allow."""
+        if not expr.free_symbols:
+            return ANY if (found := sign(expr)) is None else frozenset([found])
+        signs = ANY
+        if expr.is_Mul:
+            signs = POSITIVE
+            for part in expr.args:
+                signs = times(signs, self.signs(part))
+        elif expr.is_Add:
+            parts = list(map(self._evident, expr.args))
+            for side in (POSITIVE, NEGATIVE):
+                if all(part <= side | ZERO for part in parts):
+                    signs = side if side in parts else side | ZERO
+        elif isinstance(expr, sympy.exp):
+            signs = POSITIVE
+        elif expr.is_Pow and expr.exp.is_Integer:
+            signs = _raised(self.signs(expr.base), int(expr.exp))
+        elif expr.is_Pow and (self.signs(expr.base) == POSITIVE or expr.exp.is_Rational):
+            signs = self.signs(expr.base) - NEGATIVE
+        elif isinstance(expr, sympy.Abs):
+            signs = _raised(self.signs(expr.args[0]), 2)
+        elif isinstance(expr, sympy.erf | sympy.log):
+            signs = self.signs(expr.args[0] - int(isinstance(expr, sympy.log)))
+        return signs & self._stated.get(expr, ANY)
+
+    def _of_factor(self, factor: Factor) -> Signs:
+        expr = factor.expr
+        signs = self._evident(expr)
+        facts = self.about(expr.free_symbols).facts
+        if any(
+            0 not in s and factor in dict(factored(e)[1]) for e, s in facts if not _is_linear(e)
+        ):
+            signs -= ZERO
+        if len(signs) > 1:
+            signs &= signs_in_box(factor, facts, self._evident)
+        if len(signs) > 1:
+            signs = frozenset(
+                s for s in signs if not contradictory([*facts, Fact(expr, frozenset([s]))])
+            )
+        return signs
+
+    @cached_property
+    def _stated(self) -> dict[Expr, Signs]:
+        known: dict[Expr, Signs] = defaultdict(lambda: ANY)
+        for expr, signs in self.facts:
+            known[expr] &= signs
+            known[-expr] &= times(signs, NEGATIVE)
+        return dict(known)
+
+    @cached_property
+    def _groups(self) -> list[list[Fact]]:
+        groups = linked([fact.expr.free_symbols for fact in self.facts])
+        return [[self.facts[k] for k in group] for group in groups]
+
+    @cached_property
+    def _group_of(self) -> dict[Symbol, int]:
+        groups = enumerate(self._groups)
+        return {s: k for k, facts in groups for fact in facts for s in fact.expr.free_symbols}
+
+    @cached_property
+    def _conflict(self) -> list[Fact] | None:
+        for facts in self._groups:
+            if not facts[0].expr.free_symbols:
+                if (found := sign(facts[0].expr)) is not None and found not in facts[0].signs:
+                    return facts
+                continue
+            if contradictory(facts):
+                return facts
+            # What the bounds on single symbols say of the other facts.
+            box = Domain(facts=(fact for fact in facts if _is_bound(fact.expr)))
+            if any(not box.signs(expr) & signs for expr, signs in facts if not _is_linear(expr)):
+                return facts
+        return None
+
+
+def linked(sets: Sequence[Iterable[Hashable]]) -> list[list[int]]:
+    """The positions of some sets, grouped so that sets with a common member are together.
+
+    >>> linked([{"a"}, {"b"}, {"a", "c"}, set()])
+    [[0, 2], [1], [3]]
+    """
+    holders = defaultdict(list)
+    for k, members in enumerate(sets):
+        for member in members:
+            holders[member].append(k)
+    groups, seen = [], set()
+    for first in range(len(sets)):
+        if first not in seen:
+            group = [first]
+            seen.add(first)
+            for k in group:
+                reached = {j for member in sets[k] for j in holders.pop(member, ())} - seen
+                seen |= reached
+                group += reached
+            groups.append(sorted(group))
+    return groups
+
+
+def _is_linear(expr: Expr) -> bool:
+    return all(monomial.is_Symbol or monomial is S.One for monomial in expr.as_coefficients_dict())
+
+
+def _is_bound(expr: Expr) -> bool:
+    return len(expr.free_symbols) == 1 and _is_linear(expr)
+
+
+def _raised(signs: Signs, power: int) -> Signs:
+    return frozenset(s ** abs(power) for s in signs if s or power > 0)
+
+
+def _declared(symbol: Symbol) -> Signs:
+    """The signs that a user's own symbol allows itself."""
+    answers = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
+    return frozenset(
+        s for s, answer in answers.items() if answer is not False or not symbol.is_real
+    )
