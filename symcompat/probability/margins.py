@@ -66,7 +66,7 @@ def _is_margin(
     is_mean = level == levels[-1] and all(
         min(parts) <= total <= max(parts) for total, parts in lines
     )
-    # On a scale from none to all, or from partial to total, the last label is a level.
+    # On a scale from none to all, or partial to total, the last label is a level.
     if level == "all" or {"none", "some", "partial"} & set(map(folded, levels)):
         if not is_sum:
             return False
