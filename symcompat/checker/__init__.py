@@ -25,7 +25,8 @@ def recheck(certificate: Any) -> bool:
     Anything else gives False, whether it is wrong, malformed or too large.
 
     >>> import symcompat as sc
-    >>> certificate = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \\n P(Y=1 | X) = 0.5").check().certificate()
+    >>> pair = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \\n P(Y=1 | X) = 0.5")
+    >>> certificate = pair.check().certificate()
     >>> certificate["status"], sc.recheck(certificate)
     ('incompatible', True)
     >>> sc.recheck({**certificate, "status": "compatible"})

@@ -178,7 +178,11 @@ class Algebra:
             powers[k] = self.budget.paid(powers.get(k, 0) + power)
         for k in self._roots.keys() & powers.keys():
             whole, powers[k] = divmod(powers[k], 1)
-            coefficient *= self.power(self._roots[k], whole)  # type: ignore[assignment, operator]
+            coefficient *= self.power(self._roots[k], whole)  # type: ignore[operator]
+        if indicators := [k for k in powers if self.atoms[k].head == "indicator"]:
+            powers |= dict.fromkeys(indicators, 1)
+            if len({self.atoms[k].arguments[0] for k in indicators}) < len(indicators):
+                coefficient = 0  # two levels of one covariate
         return tuple(sorted(item for item in powers.items() if item[1])), coefficient
 
     def _collected(self, terms: Iterable[tuple[Monomial, Rational]]) -> Polynomial:

@@ -55,9 +55,7 @@ class Evaluator:
         algebra = self.algebra
         match tree:
             case ["symbol", str(name)]:
-                at = state.get(name, self.fixed.get(name))
-                require(type(at) is not str, "a named level is used as a number")
-                return algebra.atom("symbol", name, constant=False) if at is None else at + 0
+                return self._symbol(name, state)
             case ["estimate", number]:
                 return self.estimates[position(number, len(self.estimates))]
             case ["indicator", str(name), level]:
@@ -92,11 +90,22 @@ class Evaluator:
                 return self.truth(["not", ["and", *(["not", part] for part in parts)]], state)
         raise Flaw("a comparison was expected")
 
+    def _symbol(self, name: str, state: Mapping[str, Level]) -> Value:
+        at, algebra = state.get(name, self.fixed.get(name)), self.algebra
+        if at is None and name not in self.levels:
+            return algebra.atom("symbol", name, constant=False)
+        levels = list(self.levels[name]) if at is None else [at]
+        require(str not in map(type, levels), "a named level is used as a number")
+        if at is not None:
+            return self.budget.paid(at + 0)
+        return algebra.total(algebra.product(v, self._indicator(name, v, state)) for v in levels)
+
     def _indicator(self, name: str, level: Level, state: Mapping[str, Level]) -> Value:
         place, algebra = self.levels[name][level], self.algebra
         if (at := state.get(name, self.fixed.get(name))) is not None:
             return int(at == level)
         places = [place] if place else range(1, len(self.levels[name]))
+        self.budget.spend(5 * len(places))
         total = algebra.total(algebra.atom("indicator", name, k, constant=False) for k in places)
         return total if place else algebra.minus(1, total)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -14,6 +15,8 @@ from symcompat.checker.formulas import ESTIMATE, Evaluator, Level, level_of, nam
 
 Row: TypeAlias = list[Value] | None
 """Weights in the proportions of a row's probabilities, or None if it is unstated."""
+
+_TYPED = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?( ?%)?")
 
 # What SymPy can assume of a parameter, as a test of a fraction.
 _FACTS: dict[str, Callable[[Rational], bool]] = {
@@ -137,7 +140,7 @@ class Model:
         named = {name for name in target + given if name in self.sizes}
         require(target and len(named) == len(target + given), "a conditional misnames variables")
         require(type(data["full"]) is bool, "full must be true or false")
-        require(all(type(t) is str for t in listed(data.get("decimals", []))), "bad decimals")
+        require(all(map(_TYPED.fullmatch, listed(data.get("decimals", [])))), "a decimal is wrong")
         if kind == "logits":
             require(len(target) == 1, "logits are for one variable")
             self._note(listed(data[kind], self.size(target)), given)

@@ -94,7 +94,8 @@ class States:
         # For any joint, min(slack) <= sum(slack * p) <= sum(abs(multiplier)) * its largest miss.
         slacks = self._slacks(proof["multipliers"])
         number = self.reading.budget.number
-        norm = algebra.total(abs(number(y)) for m in proof["multipliers"] for y in m["values"])
+        values = [number(y) for item in proof["multipliers"] for y in item["values"]]
+        norm = algebra.total(max(y, -y) for y in values)
         require(epsilon == 0 or (epsilon > 0 and norm != 0), "nothing bounds epsilon from below")
         for slack in slacks:
             self._require_at_least(slack, algebra.product(epsilon, norm), "the bound is too low")

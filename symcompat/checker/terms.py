@@ -31,8 +31,12 @@ def check_terms(reading: Reading, data: Any) -> None:
         for name, _ in term:
             require(term not in joint[name], "a term is repeated")
             joint[name][term] = coefficient
+    first: Terms = {}
     for conditional in reading.model.conditionals.values():
-        gaps = _gaps(reading, terms_of(reading, conditional), joint[conditional.target[0]])
+        terms = terms_of(reading, conditional)
+        gaps = _gaps(reading, terms, joint[conditional.target[0]])
+        # A coefficient in the proof could be 0/0 in disguise, and so equal anything.
+        gaps |= _gaps(reading, terms, {t: first.setdefault(t, c) for t, c in terms.items()})
         require(not gaps, "a regression does not have the terms of the joint")
 
 
@@ -101,7 +105,7 @@ def _expanded(reading: Reading, tree: Any) -> Terms:
 def _indicator(name: str, place: int, size: int) -> Terms:
     if place:
         return {frozenset({(name, place)}): 1}
-    return {frozenset(): 1} | {frozenset({(name, k)}): -1 for k in range(1, size)}
+    return {frozenset(): 1, **{frozenset({(name, k)}): -1 for k in range(1, size)}}
 
 
 def _sum(reading: Reading, parts: Iterable[tuple[Term, Value]]) -> Terms:

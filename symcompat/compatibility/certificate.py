@@ -8,18 +8,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul, Pow, S
 
 from symcompat import checker
 from symcompat.compatibility import coefficients, graph
 from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.finding import Finding, Groups, Multipliers, Part, Place
 from symcompat.compatibility.inequalities import NONZERO, Fact
+from symcompat.compatibility.nearest import Nearest
+from symcompat.compatibility.parts import part
 from symcompat.compatibility.points import points
 from symcompat.compatibility.product import Product
 from symcompat.compatibility.witnesses import Clashes, Loop, OneSidedZero
 from symcompat.errors import Unsupported
 from symcompat.exact.numbers import centre
+from symcompat.exact.sweep import Array
 from symcompat.exact.weights import objects
 from symcompat.probability.masses import Masses
 from symcompat.probability.regression import Regression, Term
@@ -29,7 +32,6 @@ from symcompat.probability.trees import TreeWriter, fraction_text, level_data
 from symcompat.probability.variables import Space
 
 if TYPE_CHECKING:
-    from symcompat.compatibility.nearest import Nearest
     from symcompat.compatibility.verdict import Verdict
 
 ATTEMPTS = 8  # clashes, and then points, that are put to the checker
@@ -106,8 +108,13 @@ def _attempts(stated: Specification, finding: Finding) -> Iterator[Attempt]:
     if finding.empty is not None:
         shown["condition"] = _condition(stated, *finding.empty)
     proof = finding.proof() if finding.proof else finding.witness
-    for reasons, gaps in _reasons(stated, proof, range(len(stated.conditionals))):
+    numbers = range(len(stated.conditionals))
+    for reasons, gaps in _reasons(stated, proof, numbers):
         yield shown | reasons, gaps
+    if finding.status == "incompatible" and not stated.free_symbols:
+        # The multipliers with the most room at the centres may hold within all the radii.
+        if any(c.approximate for c in stated.conditionals):
+            yield {"multipliers": _multipliers(stated, Nearest(stated).multipliers, numbers)}, ()
 
 
 def _reasons(stated: Specification, proof: Any, numbers: Sequence[int]) -> Iterator[Attempt]:
@@ -115,15 +122,16 @@ def _reasons(stated: Specification, proof: Any, numbers: Sequence[int]) -> Itera
     match proof:
         case Part(smaller, kept, inner):
             numbers = [numbers[k] for k in kept]
-            part = {"variables": list(smaller.space.names), "conditionals": numbers}
+            about = {"variables": list(smaller.space.names), "conditionals": numbers}
             for reasons, gaps in _reasons(smaller, inner, numbers):
-                yield {"part": part} | reasons, gaps
+                yield {"part": about} | reasons, gaps
         case Multipliers(values):
             yield {"multipliers": _multipliers(stated, values, numbers)}, ()
         case Groups(obstacles):
             yield _obstacles(stated, list(obstacles), numbers)
-        case Loop() | OneSidedZero():
-            yield _obstacles(stated, [proof], numbers)
+        case Loop(smaller):
+            numbers = [numbers[stated.conditionals.index(c)] for c in smaller.conditionals]
+            yield _obstacles(smaller, [proof], numbers)
         case Clashes():
             yield from itertools.islice(_clashes(stated, proof, numbers), ATTEMPTS)
             # A clash that varies with a variable that has no model needs a loop at each level.
@@ -201,24 +209,48 @@ def _term(stated: Specification, term: Term) -> Data:
 def _joint(stated: Specification, masses: Masses) -> list[Any]:
     stated.space.require("states", "Cells in a certificate", "Use fewer variables")
     writer = TreeWriter(stated.space + stated.covariates)
-    return [fraction_text(w) if isinstance(w, int) else writer.tree(w) for w in _weights(masses)]
+    return [
+        fraction_text(w) if isinstance(w, int) else writer.tree(w) for w in _weights(stated, masses)
+    ]
 
 
-def _weights(masses: Masses) -> Sequence[Any]:
+def _weights(stated: Specification, masses: Masses) -> Sequence[Any]:
     """Weights in a form that shows their sign: formulas are left as products."""
     if isinstance(masses, Product) and not all(f.table.rational for f in masses.factors):
         space = masses.space
         space.require("formula_cells", "Cells with formulas", "Use fewer variables")
-        parts: list[tuple[Space, Sequence[Any]]] = [(masses.core, _weights(masses.margin))]
+        drawn = {name for factor in masses.factors for name in factor.target}
+        kept = [k for k, c in enumerate(stated.conditionals) if drawn.isdisjoint(c.target)]
+        margin = _weights(part(stated, kept, masses.core.names), masses.margin) if kept else [1]
+        parts: list[tuple[Space, Sequence[Any]]] = [(masses.core, margin)]
         for table in (factor.table for factor in masses.factors):
             uniform = [S.One / table.targets.size] * table.targets.size
             entries = [entry for row in table.rows for entry in row or uniform]
             parts.append((table.predictors + table.targets, entries))
-        arrays = (space.spread(objects(v).reshape(part.shape), part.names) for part, v in parts)
+        arrays = (space.spread(objects(v).reshape(on.shape), on.names) for on, v in parts)
         columns = (np.broadcast_to(array, space.shape).flat for array in arrays)
         return [Mul(*factors, evaluate=False) for factors in zip(*columns, strict=True)]
+    if masses.free_symbols and all(map(stated.is_full, stated.conditionals)):
+        return _along_paths(graph.Graph(stated), masses.support)
     weights = masses.weights
     return list(weights.values if weights.rational else map(weights.expr, weights.values))
+
+
+def _along_paths(found: graph.Graph, support: Array) -> list[Expr]:
+    """Each weight as the ratios of entries that lead to its state, with nothing cancelled."""
+    factors: list[list[Expr]] = [[] for _ in support]
+    for k, states in found.forest.waves:
+        layer = found.layers[k]
+        for state, parent in zip(states, found.forest.parents[states], strict=True):
+            after, before = (
+                S(found.weights[k][layer.rows[s], layer.columns[s]]) for s in (state, parent)
+            )
+            ratio = [after] * (after != 1) + [Pow(before, -1, evaluate=False)] * (before != 1)
+            factors[state] = factors[parent] + ratio
+    return [
+        Mul(*path, evaluate=False) if has_mass else S.Zero
+        for path, has_mass in zip(factors, support, strict=True)
+    ]
 
 
 def _value(stated: Specification, name: str, value: Any) -> Any:

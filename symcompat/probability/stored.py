@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sympy import Add, S, Symbol
 from sympy.core.assumptions import _assume_defined
 
-from symcompat.errors import ModelError, SymcompatError, Unsupported
-from symcompat.exact.numbers import Estimate, centre, decimal, integer
-from symcompat.exact.zero import equal
-from symcompat.limits import limits
+from symcompat.errors import ModelError, Unsupported
+from symcompat.exact.numbers import Estimate, centre, decimal
+from symcompat.exact.zero import equal, sign
 from symcompat.notation.parser import blaming
 from symcompat.probability.conditional import Conditional
+from symcompat.probability.density import KERNEL, Density
 from symcompat.probability.entries import read_entries
+from symcompat.probability.families import FAMILIES
+from symcompat.probability.records import (
+    each,
+    laid_out,
+    listed,
+    loaded,
+    one_of,
+    quoted,
+    require_distinct,
+    require_keys,
+    typed,
+)
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Row, Table
@@ -31,22 +40,19 @@ from symcompat.probability.trees import (
     level_data,
     level_from,
     number_of,
-    quoted,
 )
-from symcompat.probability.variables import Space, Variable
+from symcompat.probability.variables import Space, Support, Variable
 
 FORMAT = "symcompat model"
 VERSION = 1
 
-T = TypeVar("T")
-
-_BODIES = ("rows", "weights", "logits")
-_KINDS = {list: "a list", dict: "an object", str: "text in quotes", bool: "true or false"}
+_VALUES = ("levels", "interval", "from")
+_BODIES = ("rows", "weights", "logits", "family", "kernel")
 
 
 def to_json(stated: Specification) -> str:
     """The text of `to_data(stated)`, with a line for each variable and for each row."""
-    return _laid_out(to_data(stated), "") + "\n"
+    return laid_out(to_data(stated)) + "\n"
 
 
 def from_json(text: str) -> Specification:
@@ -56,17 +62,7 @@ def from_json(text: str) -> Specification:
     >>> from_json(sc.model("P(X=1) = 1/3").to_json()).conditionals[0].rows
     ((2/3, 1/3),)
     """
-    limits.require("characters", len(text), "Characters of JSON", "Use a smaller model")
-    try:
-        data = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
-    except json.JSONDecodeError as error:
-        raise ModelError(
-            f"Line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}). Repair "
-            "it, or save the model again."
-        ) from None
-    except RecursionError:
-        raise ModelError("The JSON is nested too deeply to be a model.") from None
-    return from_data(data)
+    return from_data(loaded(text))
 
 
 def to_data(stated: Specification) -> dict[str, Any]:
@@ -74,7 +70,7 @@ def to_data(stated: Specification) -> dict[str, Any]:
     writer = TreeWriter(stated.space + stated.covariates)
     conditionals = [_conditional_data(c, writer) for c in stated.conditionals]
     optional = {
-        "covariates": list(map(_variable_data, stated.covariates)),
+        "covariates": [_variable_data(v, writer) for v in stated.covariates],
         "parameters": [
             {"name": symbol.name, "is": dict(sorted(facts.items()))}
             for symbol in sorted(stated.free_symbols, key=str)
@@ -86,7 +82,7 @@ def to_data(stated: Specification) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "variables": list(map(_variable_data, stated.space)),
+        "variables": [_variable_data(v, writer) for v in stated.space],
         **{key: value for key, value in optional.items() if value},
         "conditionals": conditionals,
     }
@@ -101,25 +97,30 @@ def from_data(data: Any) -> Specification:
             f"version: only version {VERSION} of the format is known. Correct it, or upgrade "
             "symcompat if the file is newer."
         )
-    _require_keys(
+    require_keys(
         data,
         "format version variables conditionals",
         "covariates parameters assumptions estimates",
     )
-    space = Space(_each(data, "variables", _variable))
-    covariates = Space(_each(data, "covariates", _covariate))
-    symbols = _each(data, "parameters", _parameter)
+    space = Space(each(data, "variables", _variable))
+    covariates = Space(each(data, "covariates", _covariate))
+    symbols = each(data, "parameters", _parameter)
     with blaming("variables, covariates and parameters"):
-        _require_distinct([part.name for part in (*space, *covariates, *symbols)])
+        require_distinct([part.name for part in (*space, *covariates, *symbols)])
     reader = TreeReader(
-        space + covariates, {s.name: s for s in symbols}, _each(data, "estimates", _estimate)
+        space + covariates, {s.name: s for s in symbols}, each(data, "estimates", _estimate)
     )
-    conditionals = _each(data, "conditionals", lambda part: _conditional(part, space, reader))
-    assumptions = _each(data, "assumptions", reader.condition)
+    conditionals = each(data, "conditionals", lambda part: _conditional(part, space, reader))
+    assumptions = each(data, "assumptions", reader.condition)
     return Specification.assuming(space, conditionals, covariates, assumptions)
 
 
-def _variable_data(variable: Variable) -> dict[str, Any]:
+def _variable_data(variable: Variable, writer: TreeWriter) -> dict[str, Any]:
+    if (support := variable.support) is not None:
+        if support.discrete:
+            return {"name": variable.name, "from": writer.tree(support.low)}
+        ends = [writer.tree(end) if end.is_finite else None for end in (support.low, support.high)]
+        return {"name": variable.name, "interval": ends}
     levels = {"levels": list(map(level_data, variable.levels))} if variable.levels else {}
     return {"name": variable.name, **levels}
 
@@ -139,6 +140,13 @@ def _conditional_data(conditional: Conditional, writer: TreeWriter) -> dict[str,
         data["logits"] = list(map(writer.tree, conditional.logits))
     elif isinstance(conditional, Table):
         data |= _table_data(conditional, writer)
+    elif isinstance(conditional, Density):
+        trees = list(map(writer.tree, conditional.arguments))
+        if conditional.family == KERNEL:
+            data["kernel"] = trees[0]
+        else:
+            arguments = zip(FAMILIES[conditional.family].arguments, trees, strict=True)
+            data["family"] = {"name": conditional.family, **dict(arguments)}
     else:
         raise Unsupported(f"The conditional of {conditional.target[0]} cannot be stored.")
     if decimals := [text for text in conditional.spellings.values() if DECIMAL.fullmatch(text)]:
@@ -168,29 +176,27 @@ def _table_data(table: Table, writer: TreeWriter) -> dict[str, Any]:
     return {"weights" if is_kernel else "rows": trees}
 
 
-def _laid_out(data: Any, indent: str) -> str:
-    """JSON that is broken into lines down to the rows of a table."""
-    inner = indent + "  "
-    if isinstance(data, dict) and not data.keys().isdisjoint(("format", "target")):
-        lines = [f'{inner}"{key}": {_laid_out(value, inner)}' for key, value in data.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(data, list) and not all(isinstance(part, str) for part in data):
-        lines = [inner + (_laid_out(p, inner) if isinstance(p, dict) else _line(p)) for p in data]
-        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
-    return _line(data)
-
-
-def _line(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False)
-
-
 def _variable(data: Any) -> Variable:
-    _require_keys(data, "name levels")
-    return Variable.of(_name(data), _each(data, "levels", level_from))
+    require_keys(data, "name", " ".join(_VALUES))
+    key, constants = one_of(data, _VALUES), TreeReader(Space(()), {}, ())
+    if key == "levels":
+        return Variable.of(_name(data), each(data, key, level_from))
+    if key == "from":
+        with blaming(key):
+            if not (first := number_of(data[key])).is_Integer:
+                raise ModelError("a count starts at a whole number. Correct it.")
+        return Variable.on(_name(data), Support(first, discrete=True))
+    ends = each(data, key, lambda tree: None if tree is None else constants.formula(tree), 2)
+    low, high = (
+        S.Infinity * way if end is None else end for end, way in zip(ends, (-1, 1), strict=True)
+    )
+    if low.free_symbols or high.free_symbols or (None not in ends and sign(high - low) != 1):
+        raise ModelError("interval: the ends must be numbers, with the lower first. Correct one.")
+    return Variable.on(_name(data), Support(low, high))
 
 
 def _covariate(data: Any) -> Variable:
-    _require_keys(data, "name", "levels")
+    require_keys(data, "name", "levels")
     return _variable(data) if "levels" in data else Variable(_name(data), ())
 
 
@@ -201,9 +207,9 @@ def _name(data: dict[str, Any]) -> str:
 
 
 def _parameter(data: Any) -> Symbol:
-    _require_keys(data, "name is")
+    require_keys(data, "name is")
     with blaming("is"):
-        facts = {key: _typed(fact, bool) for key, fact in _typed(data["is"], dict).items()}
+        facts = {key: typed(fact, bool) for key, fact in typed(data["is"], dict).items()}
         if unknown := [key for key in facts if key not in _assume_defined]:
             raise ModelError(f'{quoted(unknown[0])} is not a SymPy assumption, as "positive" is.')
     try:
@@ -213,7 +219,7 @@ def _parameter(data: Any) -> Symbol:
 
 
 def _estimate(data: Any) -> Estimate:
-    _require_keys(data, "value radius", "error")
+    require_keys(data, "value radius", "error")
     numbers = {}
     for key, text in data.items():
         with blaming(key):
@@ -224,31 +230,35 @@ def _estimate(data: Any) -> Estimate:
 
 
 def _conditional(data: Any, space: Space, reader: TreeReader) -> Conditional:
-    _require_keys(data, "target given full", " ".join(("decimals", *_BODIES)))
+    require_keys(data, "target given full", " ".join(("decimals", *_BODIES)))
     targets, predictors = (
-        Space(_each(data, key, lambda name: space[_typed(name, str)]))
-        for key in ("target", "given")
+        Space(each(data, key, lambda name: space[typed(name, str)])) for key in ("target", "given")
     )
-    _require_distinct([*targets.names, *predictors.names])
+    require_distinct([*targets.names, *predictors.names])
     if not len(targets):
         raise ModelError("target: the list is empty. Name a variable.")
-    if len(bodies := [key for key in _BODIES if key in data]) != 1:
-        raise ModelError(f"give exactly one of the fields {', '.join(_BODIES)}.")
+    body = one_of(data, _BODIES)
     with blaming("full"):
-        fields = {"targets": targets, "predictors": predictors, "full": _typed(data["full"], bool)}
-    spellings = dict(_each(data, "decimals", _spelling))
-    read = _regression if bodies == ["logits"] else _table
+        fields = {"targets": targets, "predictors": predictors, "full": typed(data["full"], bool)}
+    spellings = dict(each(data, "decimals", _spelling))
+    is_finite = (predictors + targets).finite
+    if not (targets.finite if body == "logits" else is_finite == (body in ("rows", "weights"))):
+        raise ModelError(
+            f"{body}: this does not suit the variables. With levels alone, use rows, weights or "
+            "logits. Otherwise use a family or a kernel, or logits for a target with levels."
+        )
+    read = {"logits": _regression, "family": _family, "kernel": _kernel}.get(body, _table)
     conditional = read(data, reader, spellings=spellings, **fields)
     if stray := sorted(s.name for s in conditional.free_symbols if s.name in space):
         raise ModelError(
-            f"{bodies[0]}: the variable {stray[0]} cannot be in these formulas. Only logits can "
-            'use variables, and only those under "given".'
+            f"{body}: the variable {stray[0]} cannot be in these formulas. A table uses none, and "
+            'other conditionals use those under "given".'
         )
     return conditional
 
 
 def _spelling(text: Any) -> tuple[Any, str]:
-    if not DECIMAL.fullmatch(_typed(text, str)):
+    if not DECIMAL.fullmatch(typed(text, str)):
         raise ModelError(f'{quoted(text)} is not a decimal without a sign, such as "0.20".')
     return decimal(text), text
 
@@ -256,7 +266,24 @@ def _spelling(text: Any) -> tuple[Any, str]:
 def _regression(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
     if len(fields["targets"]) > 1:
         raise ModelError("logits: they are for one target. Use rows for several.")
-    return Regression.of(_each(data, "logits", reader.formula, fields["targets"].size), **fields)
+    return Regression.of(each(data, "logits", reader.formula, fields["targets"].size), **fields)
+
+
+def _family(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
+    with blaming("family"):
+        name = typed(family := data["family"], dict).get("name")
+        if name not in list(FAMILIES):
+            raise ModelError(f"its name must be one of {', '.join(FAMILIES)}.")
+        require_keys(family, " ".join(("name", *FAMILIES[name].arguments)))
+        arguments = tuple(reader.formula(family[key]) for key in FAMILIES[name].arguments)
+        if any(v.symbol in u.free_symbols for u in arguments for v in fields["targets"]):
+            raise ModelError("the target is in its own arguments. Take it out.")
+        return Density(family=name, arguments=arguments, **fields)
+
+
+def _kernel(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
+    with blaming("kernel"):
+        return Density(family=KERNEL, arguments=(reader.formula(data["kernel"]),), **fields)
 
 
 def _table(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
@@ -268,62 +295,11 @@ def _table(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Condition
         return number(tree) if isinstance(tree, str) else reader.formula(tree)
 
     def row(trees: Any) -> Row:
-        return None if trees is None else _listed(trees, "", entry, targets.size)
+        return None if trees is None else listed(trees, "", entry, targets.size)
 
-    rows = _each(data, key, row, predictors.size)
+    rows = each(data, key, row, predictors.size)
     with blaming(key):
         if key == "rows" and all(r and all(e.is_Rational for e in r) for r in rows):
             entries = read_entries(rows)
             return replace(entries, spellings=fields.pop("spellings")).table(**fields)
         return Table.of(rows, normalize=key == "weights", **fields)
-
-
-def _each(
-    data: dict[str, Any], key: str, read: Callable[[Any], T], count: int | None = None
-) -> tuple[T, ...]:
-    """The items of the list under `key`, which counts as empty if it is absent."""
-    return _listed(data.get(key, []), key, read, count)
-
-
-def _listed(items: Any, key: str, read: Callable[[Any], T], count: int | None) -> tuple[T, ...]:
-    with blaming(key or "the row"):
-        if len(_typed(items, list)) != count and count is not None:
-            raise ModelError(f"the levels call for {count} item(s), not {len(items)}.")
-    found: list[T] = []
-    try:
-        for item in items:
-            found.append(read(item))
-    except SymcompatError:
-        with blaming(f"{key or 'entry'}[{len(found)}]"):
-            raise
-    return tuple(found)
-
-
-def _typed(data: Any, kind: type[T]) -> T:
-    if not isinstance(data, kind):
-        raise ModelError(f"{quoted(data)} should be {_KINDS[kind]}.")
-    return data
-
-
-def _require_keys(data: Any, needed: str, optional: str = "") -> None:
-    allowed = needed.split() + optional.split()
-    if unknown := [key for key in _typed(data, dict) if key not in allowed]:
-        raise ModelError(f"{quoted(unknown[0])} is not a field here. Use {', '.join(allowed)}.")
-    if missing := [key for key in needed.split() if key not in data]:
-        raise ModelError(f"the field {missing[0]!r} is missing. Add it.")
-
-
-def _require_distinct(names: list[str]) -> None:
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ModelError(f"{quoted(twice[0])} is there twice. Give it once.")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    with blaming("The fields of an object"):
-        _require_distinct([key for key, _ in pairs])
-    return dict(pairs)
-
-
-def _integer(text: str) -> int:
-    limits.require("digits", len(text), "Digits in an integer", "Use a shorter number")
-    return integer(text)

@@ -16,6 +16,7 @@ from symcompat.exact.expressions import Indicator, apply, defined
 from symcompat.exact.numbers import Estimate, decimal, integer, numeral
 from symcompat.limits import limits
 from symcompat.probability.formula import arithmetic_error
+from symcompat.probability.records import quoted
 from symcompat.probability.variables import Level, Space, as_level
 
 DECIMAL = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?( ?%)?")
@@ -24,7 +25,7 @@ _SAFE_INTEGER = 2**53  # past which other readers of JSON lose digits
 _DEPTH_OF_A_CALL = 4  # one call in the notation is up to about so many levels of a tree
 
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
-_ONE_ARGUMENT = "exp log erf erfc sin cos tan asin acos atan sinh cosh tanh floor ceiling sign"
+_ONE_ARGUMENT = "exp log erf erfc sin cos tan asin acos atan sinh cosh tanh sign"
 
 # Each operation with its number of arguments, or None for any number from one.
 _ARITHMETIC: dict[str, tuple[Any, int | None]] = {
@@ -52,6 +53,7 @@ _LOGIC: dict[str, tuple[Any, int | None]] = {
     "and": (sympy.And, None),
     "or": (sympy.Or, None),
     "not": (sympy.Not, 1),
+    "if": (sympy.ITE, 3),
 }
 _HEADS = {function: head for head, (function, _) in (_ARITHMETIC | _COMPARISONS | _LOGIC).items()}
 
@@ -96,13 +98,6 @@ def level_from(data: Any) -> Level:
         f'{quoted(data)} is not a level. Write an integer, true, false, a "name" or '
         '{"number": "1/2"}.'
     )
-
-
-def quoted(data: Any) -> str:
-    """A piece of JSON data in a message."""
-    if isinstance(data, str | float | bool):
-        return f"{data!r:.60}"
-    return {list: "this list", dict: "this object", type(None): "null"}.get(type(data), "this")
 
 
 @dataclass
