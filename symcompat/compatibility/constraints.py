@@ -81,10 +81,7 @@ class Constraints:
     def widest(self, some: Point) -> Point:
         """From `some` joint, a multiple of one that is positive wherever any joint is."""
         point = list(some[: self.size])
-        possible = np.ones(self.size, bool)
-        for layer in self.layers:
-            table = layer.table
-            possible &= (table.support | ~table.stated[:, None])[layer.rows, layer.columns]
+        possible = np.logical_and.reduce([layer.allowed for layer in self.layers])
         missing = [j for j in np.flatnonzero(possible).tolist() if not point[j]]
         if not missing:
             return point

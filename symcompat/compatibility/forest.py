@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sympy import S
 
 from symcompat.compatibility.witnesses import Move
 from symcompat.exact.sweep import Array
@@ -41,6 +42,18 @@ class Layer:
         places = np.empty(space.size, np.int64)
         places[states.ravel()] = np.arange(space.size)
         return cls(table, states, *np.divmod(places // rest.size, table.targets.size))
+
+    @property
+    def allowed(self) -> Array:
+        """Which states are not given probability zero."""
+        entries = self.table.support | ~self.table.stated[:, None]
+        return np.asarray(entries[self.rows, self.columns])
+
+    def gap(self, row: int, column: int) -> Array:
+        """The coefficient of each state's mass in `p(a, b) - P(a | b) p(b)`, in SymPy."""
+        value = self.table.value(row, column)
+        inside = np.where(self.columns == column, 1 - value, -value)
+        return np.where(self.rows == row, inside, S.Zero)
 
 
 @dataclass(frozen=True, eq=False)

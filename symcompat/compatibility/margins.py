@@ -7,7 +7,7 @@ has nothing more to say. This needs no linear program, so the entries may be any
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +17,13 @@ from sympy import Expr
 
 from symcompat.compatibility import multipliers
 from symcompat.compatibility.conditions import Equation
-from symcompat.compatibility.finding import Finding, Multipliers, Place
+from symcompat.compatibility.finding import Finding, Place
 from symcompat.compatibility.parts import Route, lifted, part, provided
 from symcompat.compatibility.peeling import with_empty_row
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Paragraph, listing
 from symcompat.errors import TooLarge
-from symcompat.exact.weights import summed, total
+from symcompat.exact.weights import summed
 from symcompat.exact.zero import equal
 from symcompat.notation.syntax import Name, Probability
 from symcompat.probability.masses import Marginal, Masses
@@ -75,6 +75,19 @@ def decide(stated: Specification, route: Route) -> Finding | None:
     smaller = part(stated, kept, stated.space.names)
     found = with_empty_row(lifted(route(smaller), smaller, kept), stated, search.empty)
     return provided(search.equations, stated, found)
+
+
+def determined(
+    stated: Specification, names: Collection[str], route: Route
+) -> tuple[Specification, Finding] | None:
+    """A part that has the variables `names` and just one joint, if one is easily found."""
+    search = _Search(stated, route)
+    for scope in search.scopes[:-1]:
+        for basis in search.bases(scope) if scope.issuperset(names) else ():
+            smaller, found = search.decided(basis, scope)
+            if found.status != "undecided" and found.unique:
+                return smaller, found
+    return None
 
 
 class _Search:
@@ -146,18 +159,13 @@ class _Search:
                 witness = Forced(smaller, table.entry(row, column), implied, given)
                 if not (implied - given).free_symbols and equal(implied, given) is False:
                     both = part(self.stated, kept := sorted([*basis, k]), smaller.space.names)
-                    proof = partial(_proof, both, Place(kept.index(k), row, column), margin)
+                    place = Place(kept.index(k), row, column)
+                    proof = partial(multipliers.of_contradiction, both, place, margin)
                     return lifted(Finding("incompatible", witness=witness, proof=proof), both, kept)
                 self.equations.append(Equation(implied, given, witness))
             self.empty = self.empty or next(((k, row) for row in empty), None)
             self.dropped.add(k)
         return None
-
-
-def _proof(stated: Specification, place: Place, margin: Masses) -> Multipliers:
-    weights = margin.weights
-    cells = weights.ratios(weights.values, total(weights.values))
-    return multipliers.of_contradiction(stated, place, cells)
 
 
 def _differences(

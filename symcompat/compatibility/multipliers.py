@@ -11,12 +11,13 @@ from sympy import Expr, S
 from symcompat.compatibility import program
 from symcompat.compatibility.finding import Multipliers, Place
 from symcompat.compatibility.forest import Forest, Layer
-from symcompat.compatibility.parts import scope
+from symcompat.compatibility.parts import cells_of, scope
 from symcompat.errors import Unsupported
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import total
+from symcompat.exact.weights import objects, total
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
+from symcompat.probability.masses import Masses
 from symcompat.probability.specification import Specification
 
 
@@ -26,15 +27,14 @@ def of_empty_row(stated: Specification, empty: tuple[int, int]) -> Multipliers:
     layers = _layers(stated)
     waiting, values = layers[empty[0]].rows == empty[1], {}
     for k, layer in enumerate(layers):
-        zeros = layer.table.stated[:, None] & ~layer.table.support
-        hit = waiting & zeros[layer.rows, layer.columns]
+        hit = waiting & ~layer.allowed
         entries = zip(layer.rows[hit].tolist(), layer.columns[hit].tolist(), strict=True)
         values.update({Place(k, row, column): 1 for row, column in entries})
         waiting &= ~hit
     return program.proof(stated, empty) if waiting.any() else Multipliers(values)
 
 
-def of_contradiction(stated: Specification, place: Place, joint: Sequence[Expr]) -> Multipliers:
+def of_contradiction(stated: Specification, place: Place, joint: Masses) -> Multipliers:
     """A proof that an entry is not that of the `joint` that the other conditionals determine.
 
     The entry's gap is its mean under that joint, which is not 0, plus multiples of their gaps.
@@ -43,10 +43,8 @@ def of_contradiction(stated: Specification, place: Place, joint: Sequence[Expr])
         return program.proof(stated)
     stated.space.require("formula_cells", "States in a proof", "Use fewer variables")
     layers = _layers(stated)
-    layer = layers[place.conditional]
-    inside = np.where(layer.columns == place.column, S.One, S.Zero)
-    gap = np.where(layer.rows == place.row, inside - layer.table.value(*place[1:]), S.Zero)
-    mean = total(gap * np.array(joint, object))
+    gap = layers[place.conditional].gap(place.row, place.column)
+    mean = total(gap * objects(cells_of(joint)))
     if not (side := sign(mean)):
         raise Unsupported("The size of the contradiction could not be bounded away from 0.")
     others = [k for k in range(len(layers)) if k != place.conditional]

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Expr, Rational, S, Symbol
 
 from symcompat.compatibility.constraints import Closest, Constraints, whole
 from symcompat.compatibility.finding import Place
+from symcompat.compatibility.irrational import rounded
 from symcompat.compatibility.program import masses
 from symcompat.compatibility.routes import exact_route
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.formulas import decimal_node
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.balls import intervals
 from symcompat.exact.digits import Rounding, as_float
 from symcompat.notation.syntax import Call, Name, Probability, Relation
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.masses import Masses
 from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.specification import Specification
-from symcompat.probability.table import Table
 
 DIGITS = 10  # of epsilon, when entries are irrational
 PRECISIONS = (60, 120, 240, 480)  # bits to which such entries are rounded
@@ -69,7 +67,7 @@ class Nearest(Result):
         )
         for bits in PRECISIONS:
             tables, errors = zip(
-                *(_rounded(c.table, bits) for c in stated.conditionals), strict=True
+                *(rounded(c.table, bits) for c in stated.conditionals), strict=True
             )
             # No gap moves by more than its entry does, and so neither does the least largest gap.
             best, error = _verified(Constraints(stated.space, tables)), max(errors)
@@ -107,6 +105,12 @@ class Nearest(Result):
         """
         return {place: Rational(y) for place, y in self._solution.multipliers.items()}
 
+    def certificate(self) -> dict[str, Any]:
+        """JSON data with the model, the joint and the multipliers, which `sc.recheck` checks."""
+        from symcompat.compatibility.certificate import nearest_certificate
+
+        return nearest_certificate(self)
+
     @property
     def free_symbols(self) -> set[Symbol]:
         return set()
@@ -137,25 +141,6 @@ class Nearest(Result):
 def nearest(specification: Specification) -> Nearest:
     """The nearest joint, with each estimate at its value."""
     return Nearest(specification)
-
-
-def _rounded(table: Table, bits: int) -> tuple[Table, Fraction]:
-    """A rational table, and how far any entry of it can be from the one given."""
-    if table.rational:
-        return table, Fraction(0)
-    counts, error = np.zeros(table.weights.shape, object), Fraction(0)
-    for number, row in enumerate(table.rows):
-        ends = [end for end in intervals(row or (), 2 * bits) if end is not None]
-        if len(ends) < len(row or ()):
-            raise Unsupported("An entry is too extreme to be bounded. For regressions use .gaps().")
-        if ends:
-            counts[number] = [math.ceil(max(low, Fraction(0)) * 2**bits) for low, _ in ends]
-            near = [Fraction(count, sum(counts[number])) for count in counts[number]]
-            pairs = zip(near, ends, strict=True)
-            error = max(error, *(abs(value - end) for value, both in pairs for end in both))
-    return Table.from_counts(
-        counts, targets=table.targets, predictors=table.predictors, full=table.full
-    ), error
 
 
 def _verified(constraints: Constraints) -> Closest:

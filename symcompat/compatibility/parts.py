@@ -6,10 +6,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import sympy
+from sympy import Expr
 
 from symcompat.compatibility.conditions import Equation, settle
 from symcompat.compatibility.finding import Finding, Part, Proof
 from symcompat.compatibility.witnesses import Clashes
+from symcompat.exact.weights import total
+from symcompat.probability.masses import Masses
 from symcompat.probability.specification import Specification
 
 Route = Callable[[Specification], Finding]
@@ -35,6 +38,12 @@ def part(stated: Specification, kept: Sequence[int], names: Collection[str]) -> 
         if entry not in own and entry.free_symbols & symbols
     )
     return Specification(space, conditionals, stated.covariates, (*stated.assumptions, *inherited))
+
+
+def cells_of(masses: Masses) -> list[Expr]:
+    """The probability of each state."""
+    weights = masses.weights
+    return weights.ratios(weights.values, total(weights.values))
 
 
 def lifted(found: Finding, smaller: Specification, kept: Sequence[int]) -> Finding:

@@ -65,7 +65,8 @@ def decide(stated: Specification, peeling: Peeling, route: Route) -> Finding:
     factors = tuple(stated.conditionals[k] for k in peeling.outer)
     extend = partial(Product, stated.space, core, factors=factors)
     margin = found.widest()
-    rigid, empty = _follow(stated, peeling.outer, _Support.of(core, margin))
+    support = _FREE if _is_positive(margin) else _FREE.meet(core, margin.support)
+    rigid, empty = _follow(stated, peeling.outer, support)
     is_small = stated.space.size <= limits.program_states and program.applies(stated)
     whole = replace(
         found,
@@ -92,33 +93,31 @@ def with_empty_row(found: Finding, stated: Specification, empty: tuple[int, int]
 
 @dataclass(frozen=True)
 class _Support:
-    """The states of `space` that can have mass, whatever the levels of the other variables."""
+    """The states of `space` that can have mass, whatever the levels of the variables outside it.
+
+    `ways` counts, up to 2, the configurations of forgotten variables that go with each state.
+    """
 
     space: Space
-    mask: Array
+    ways: Array
 
-    @classmethod
-    def of(cls, space: Space, masses: Masses) -> _Support:
-        return _FREE if _is_positive(masses) else cls(space, masses.support).onto(space.names)
-
-    def onto(self, names: Collection[str]) -> _Support:
-        """With only the variables `names`, and none at all if nothing is ruled out."""
-        dropped = [name for name in self.space.names if name not in names]
-        mask = self.mask.reshape(self.space.shape).any(self.space.axes(dropped))
-        return _FREE if mask.all() else _Support(self.space.without(dropped), np.asarray(mask))
+    def without(self, names: Collection[str]) -> _Support:
+        """With some variables forgotten."""
+        ways = self.ways.sum(self.space.axes(names))
+        return _Support(self.space.without(names), np.asarray(np.minimum(ways, 2), np.int8))
 
     def meet(self, space: Space, mask: Array) -> _Support:
-        """The states that another mask allows too."""
+        """The states that a mask allows too."""
         both = self.space + Space(tuple(v for v in space if v.name not in self.space))
         both.require("states", "States to search for rows that cannot occur", "Use fewer zeros")
         ours, theirs = (
             both.spread(array.reshape(part.shape), part.names)
-            for part, array in ((self.space, self.mask), (space, mask))
+            for part, array in ((self.space, self.ways), (space, mask))
         )
-        return _Support(both, np.asarray(ours & theirs))
+        return _Support(both, np.asarray(ours * theirs))
 
 
-_FREE = _Support(Space(()), np.ones((), bool))
+_FREE = _Support(Space(()), np.ones((), np.int8))
 
 
 def _is_positive(masses: Masses) -> bool:
@@ -151,14 +150,17 @@ def _follow(
             table = conditional.table.completed(space)
             wide = support.meet(table.predictors, np.ones(table.predictors.size, bool))
             others = wide.space.without(table.given).names
-            counts = wide.space.grouped(wide.mask, table.given, others).sum(axis=1)
+            counts = wide.space.grouped(wide.ways, table.given, others).sum(axis=1)
             if not empty and len(rows := np.flatnonzero(table.stated & (counts == 0))):
                 empty = (k, int(rows[0]))
             allowed = table.support | ~table.stated[:, None]
             is_constant = (counts == 1) & table.stated & earlier.issubset(wide.space.names)
             rigid = rigid and bool(((counts == 0) | (allowed.sum(axis=1) == 1) | is_constant).all())
             support = wide.meet(table.predictors + table.targets, allowed)
-            needed = [n for n in support.space.names if rigid or last_use.get(n, 0) > step]
-            support = support.onto(needed)
         earlier.update(v.name for v in conditional.targets if len(v) > 1)
+        if support is not _FREE:
+            forgotten = [name for name in support.space.names if last_use.get(name, 0) <= step]
+            support = support.without(forgotten)
+            earlier.difference_update(forgotten)
+            support = _FREE if support.ways.all() and not rigid else support
     return rigid, empty

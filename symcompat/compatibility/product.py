@@ -11,10 +11,11 @@ from operator import mul
 import numpy as np
 from sympy import Add, Dummy, Expr, Rational, S, Symbol
 
+from symcompat.compatibility.parts import cells_of
 from symcompat.exact.expressions import by_name
 from symcompat.exact.polynomials import Ring, generators_of
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import Weights, objects, total
+from symcompat.exact.weights import Weights, objects
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.masses import Masses
 from symcompat.probability.variables import Space
@@ -57,19 +58,14 @@ class Product(Masses):
                 arrays.append(counts * (math.lcm(*totals.flat) // totals))
             return Weights.coprime(self._multiplied(arrays).tolist())
         self.space.require("formula_cells", "Cells with formulas", "Use fewer variables")
-        factors: list[list[Sequence[Expr]]] = [[margin.ratios(margin.values, total(margin.values))]]
+        factors: list[list[Sequence[Expr]]] = [[cells_of(self.margin)]]
         for table in tables:
             uniform = [Rational(1, table.targets.size)] * table.targets.size
             factors.append([row or uniform for row in table.rows])
         if not self.quick:
             return Weights(self._multiplied([np.array(rows, object) for rows in factors]))
-        names: dict[Expr, Dummy] = {}
-        flat = [[entry for row in rows for entry in _named(row, names)] for rows in factors]
-        plain = {g for entries in flat for g in generators_of(entries)} - set(names.values())
-        symbols = sorted(plain, key=by_name)
-        ring = Ring([*symbols, *names.values()])
-        values = self._multiplied([objects(ring.over_common_denominator(f)[0]) for f in flat])
-        return Weights.reduced(list(values), Ring([*symbols, *names]))
+        ring, arrays = as_polynomials(factors)
+        return Weights.reduced(list(self._multiplied(arrays)), ring)
 
     def _multiplied(self, arrays: Sequence[Array]) -> Array:
         """The flat product of an array like the margin, and of one like each factor's table."""
@@ -79,6 +75,16 @@ class Product(Masses):
             for array, part in zip(arrays, parts, strict=True)
         )
         return np.broadcast_to(reduce(mul, spread), self.space.shape).ravel()
+
+
+def as_polynomials(tables: Sequence[Sequence[Sequence[Expr]]]) -> tuple[Ring, list[Array]]:
+    """Tables of probabilities, each flat and over one denominator, with irrational ones named."""
+    names: dict[Expr, Dummy] = {}
+    flat = [[entry for row in rows for entry in _named(row, names)] for rows in tables]
+    plain = {g for entries in flat for g in generators_of(entries)} - set(names.values())
+    symbols = sorted(plain, key=by_name)
+    ring = Ring([*symbols, *names.values()])
+    return Ring([*symbols, *names]), [objects(ring.over_common_denominator(f)[0]) for f in flat]
 
 
 def _named(row: Sequence[Expr], names: dict[Expr, Dummy]) -> Sequence[Expr]:

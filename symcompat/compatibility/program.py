@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, cmp_to_key, partial
 
 import numpy as np
 from sympy import Expr, Rational, S
@@ -18,6 +18,7 @@ from symcompat.errors import Unsupported
 from symcompat.exact.lp import Infeasible, Optimum
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, objects
+from symcompat.exact.zero import sign
 from symcompat.notation.syntax import Name, Node, Number, Probability, Sum, equation
 from symcompat.probability.events import Event
 from symcompat.probability.masses import Known, Masses
@@ -114,18 +115,23 @@ class Imbalance(Witness):
         return constraints.refutation(_states_of(constraints, self.empty))
 
     @cached_property
+    def coefficients(self) -> Array:
+        """The coefficient of each cell in the sum."""
+        return constraints_of(self.specification).coefficients(self.multipliers)
+
+    @cached_property
     def _sum(self) -> list[tuple[Probability, Expr]]:
         """The coefficient of each cell, over only the variables that take part."""
         stated, space = self.specification, self.specification.space
         names = set().union(*(scope(stated, place.conditional) for place in self.multipliers))
         kept = space.only(name for name in space.names if name in names)
-        values = constraints_of(stated).coefficients(self.multipliers).reshape(space.shape)
+        values = self.coefficients.reshape(space.shape)
         values = values[tuple(slice(None) if name in names else 0 for name in space.names)]
-        return [(Probability(kept.nodes(k)), Rational(c)) for k, c in enumerate(values.flat) if c]
+        return [(Probability(kept.nodes(k)), S(c)) for k, c in enumerate(values.flat) if c != 0]
 
     @property
     def values(self) -> tuple[Expr, ...]:
-        return S.Zero, min(value for _, value in self._sum)
+        return S.Zero, min((c for _, c in self._sum), key=cmp_to_key(_compared))
 
     def _equation(self, place: Place) -> Node:
         stated = self.specification
@@ -160,3 +166,7 @@ class Imbalance(Witness):
                 else "Every cell is here with a positive coefficient, so the sum cannot be 0."
             ),
         ]
+
+
+def _compared(left: Expr, right: Expr) -> int:
+    return sign(left - right) or 0

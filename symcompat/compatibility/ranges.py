@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Expr, Max, Min
 
 from symcompat.compatibility.finding import Finding
+from symcompat.compatibility.margins import determined
 from symcompat.compatibility.parts import part
 from symcompat.compatibility.peeling import Peeling
 from symcompat.compatibility.routes import exact_route
@@ -23,13 +24,8 @@ from symcompat.probability.variables import Space
 
 def bounds(stated: Specification, found: Finding, event: Any) -> tuple[Expr, Expr]:
     """The range of an event's probability, over the joints that meet its condition."""
-    # What is drawn after the variables of the event has no bearing on it.
-    peeling = Peeling.of(stated, _variables(event, stated.space))
-    is_exact = not any(c.approximate for c in stated.conditionals)
-    if peeling.core and peeling.outer and is_exact:
-        smaller = part(stated, peeling.core, peeling.names)
-        if (simpler := exact_route(smaller)).status != "undecided":
-            stated, found = smaller, simpler
+    if not any(c.approximate for c in stated.conditionals):
+        stated, found = _narrowed(stated, found, _variables(event, stated.space))
     states = Event.of(event, stated.space)
     if found.extremes and not found.unique:
         values = found.extremes(states)
@@ -42,6 +38,18 @@ def bounds(stated: Specification, found: Finding, event: Any) -> tuple[Expr, Exp
             f"The condition in {event!r:.70} has probability 0 in every joint. Choose another."
         )
     return _extreme(values, Min, -1), _extreme(values, Max, 1)
+
+
+def _narrowed(
+    stated: Specification, found: Finding, names: Sequence[str]
+) -> tuple[Specification, Finding]:
+    """A part of the model, often smaller, that allows the same margins of some variables."""
+    peeling = Peeling.of(stated, names)
+    if peeling.core and peeling.outer:  # what is drawn afterwards has no bearing on them
+        smaller = part(stated, peeling.core, peeling.names)
+        if (simpler := exact_route(smaller)).status != "undecided":
+            stated, found = smaller, simpler
+    return (not found.unique and determined(stated, names, exact_route)) or (stated, found)
 
 
 def _variables(event: Any, space: Space) -> Sequence[str]:

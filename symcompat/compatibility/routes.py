@@ -6,19 +6,30 @@ from symcompat.compatibility import (
     coefficients,
     factoring,
     graph,
+    irrational,
     margins,
     peeling,
+    precision,
     program,
     strata,
 )
-from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.finding import Finding
 from symcompat.errors import TooLarge
+from symcompat.exact.domain import Domain
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import equal
 from symcompat.limits import limits
 from symcompat.probability.masses import LogLinear, Masses
 from symcompat.probability.specification import Specification
+
+_SYMBOLIC = (
+    "conditionals that are not full overlap, which takes a linear program on numbers. "
+    "Give the parameters and covariates values with .subs()"
+)
+_IRRATIONAL = (
+    "conditionals that are not full overlap, and with irrational entries neither a joint nor a "
+    "contradiction was proved. State the probabilities as decimals or fractions"
+)
 
 
 def decide(stated: Specification) -> Finding:
@@ -26,8 +37,6 @@ def decide(stated: Specification) -> Finding:
     if stated.free_symbols:
         Domain.of(stated).require_values()
     if any(c.approximate for c in stated.conditionals):
-        from symcompat.compatibility import precision
-
         return precision.decide(stated, exact_route)
     return exact_route(stated)
 
@@ -48,11 +57,9 @@ def exact_route(stated: Specification) -> Finding:
             return found
     if program.applies(stated):
         return program.decide(stated)
-    reason = "conditionals that are not full overlap, and a linear program takes only fractions"
-    fix = (
-        "Give the symbols values with .subs()" if stated.free_symbols else "State them as decimals"
-    )
-    return Finding("undecided", reason=f"{reason} as entries. {fix}")
+    if found := irrational.decide(stated):
+        return found
+    return Finding("undecided", reason=_SYMBOLIC if stated.free_symbols else _IRRATIONAL)
 
 
 def common_joint(stated: Specification) -> Masses | None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NoReturn
 
-from sympy import Add, Mul
+from sympy import Mul
 
 from symcompat.compatibility.finding import Finding
-from symcompat.compatibility.parts import Route
+from symcompat.compatibility.parts import Route, cells_of
 from symcompat.errors import Unsupported
-from symcompat.exact.weights import Weights, objects, total
+from symcompat.exact.weights import Weights, objects
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
 from symcompat.probability.specification import Specification
@@ -37,13 +37,12 @@ def decide(stated: Specification, route: Route) -> Finding | None:
         return found
 
     def widest() -> Masses:
-        columns = []
-        for state, finding in zip(strata.states(), findings, strict=True):
-            weights = finding.widest().weights
-            inside = Mul(*(v.indicator(k) for v, k in zip(strata, state, strict=True)))
-            cells = weights.ratios(weights.values, total(weights.values))
-            columns.append([inside * cell for cell in cells])
-        return Known(Weights(objects([Add(*cells) for cells in zip(*columns, strict=True)])))
+        first, *others = (objects(cells_of(finding.widest())) for finding in findings)
+        cells = first
+        for number, other in enumerate(others, 1):
+            places = zip(strata, strata.state(number), strict=True)
+            cells = cells + (other - first) * Mul(*(v.indicator(k) for v, k in places))
+        return Known(Weights(cells))
 
     def refuse() -> NoReturn:
         raise Unsupported(f"This differs by stratum. Give {strata.names[0]} a value with .subs().")

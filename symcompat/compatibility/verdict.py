@@ -210,19 +210,21 @@ class Verdict(Result):
 
     def _status_blocks(self) -> list[Block]:
         finding, style = self.finding, self.specification.style
-        blocks: list[Block] = [
-            Paragraph(_HEADLINES[self.status], f" {finding.reason}." * bool(finding.reason))
-        ]
+        headline, reason = _HEADLINES[self.status], f"{finding.reason}." * bool(finding.reason)
+        blocks: list[Block] = [Paragraph(f"{headline} {reason}".strip())]
         if self.status == "conditional":
-            blocks.append(
-                Equations(*map(style.node, sympy.ordered(sympy.And.make_args(finding.conditions))))
-            )
+            parts = sympy.ordered(sympy.And.make_args(finding.conditions))
+            blocks = [Paragraph(headline), Equations(*map(style.node, parts))]
+            blocks += [Paragraph(reason)] * bool(reason)
         return [*blocks, *(finding.witness.blocks() if finding.witness else ())]
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
         if self.status in ("incompatible", "undecided"):
             return domain
+        if self.status == "approximate":
+            lead = "The" if self.finding.unique else "A"
+            return [Paragraph(f"{lead} joint of one such model is"), *self.example.blocks()]
         if self.finding.unique:
             lead = "The joint is then" if self.status == "conditional" else "The only joint is"
             return [Paragraph(lead), *self.joint.blocks()]
