@@ -53,7 +53,7 @@ class Layer:
         """The coefficient of each state's mass in `p(a, b) - P(a | b) p(b)`, in SymPy."""
         value = self.table.value(row, column)
         inside = np.where(self.columns == column, 1 - value, -value)
-        return np.where(self.rows == row, inside, S.Zero)
+        return np.asarray(np.where(self.rows == row, inside, S.Zero))
 
 
 @dataclass(frozen=True, eq=False)
