@@ -58,6 +58,8 @@ def holds(condition, point):
         (logits("(b/a) Y", "(d/a) X"), Eq(b, d)),
         (logits("log(t^2) Y", "log(t + 2) X"), Eq(t, -1) | Eq(t, 2)),
         (logits("log(t) Y", "log(2 - t^2) X"), Eq(t, 1)),  # log(-2) is not real
+        (pair("sqrt(t)", 0.8, 0.2, 0.5), Eq(t, Rational(1, 4))),
+        (logits("abs(b) Y", "2X"), Eq(b, -2) | Eq(b, 2)),
         (logits("b Y", "d X", "probit"), Eq(b, d)),
         (logits("0.2 + 0.5Y", "0.2 + d X", "cloglog"), Eq(d, S.Half)),
     ],
@@ -229,6 +231,7 @@ def test_conditions_agree_with_numeric_verdicts(seed):
         ),
         (["given age", logits("age Y", "X")], S.false),
         (["given age", logits("abs(age) Y", "age X")], S.false),
+        (["given age", logits("[age > 65] Y", "2[age > 65] X")], S.false),
         (["given age", logits("age + Y", "X", "probit")], S.false),
         (["given age", logits("age + 2Y", "2X - age")], S.true),
     ],

@@ -187,7 +187,7 @@ def test_rounding_never_makes_a_joint_incompatible(seed):
     joint = np.random.default_rng(seed).random((3, 4)) ** 4  # some entries round to 0.00
     tables = [[[f"{p:.2f}" for p in row] for row in table] for table in float_pair(joint)]
     verdict = check_pair(*tables, rounded=True)
-    assert verdict.status == "approximate"
+    assert verdict.status in ("approximate", "compatible")
     for part, typed in zip(verdict.joint.conditionals(), tables, strict=True):
         pairs = zip(itertools.chain(*part.rows), itertools.chain(*typed), strict=True)
         assert all(abs(p - Rational(text)) <= Rational(1, 200) for p, text in pairs)
@@ -197,6 +197,17 @@ def test_rounding_never_makes_a_joint_incompatible(seed):
 def test_rounded_margins(margin, status):
     lines = ["P(X=1) = 0.33", "P(Y=1 | X=0) = 0.25", "P(Y=1 | X=1) = 0.57", f"P(Y=1) = {margin}"]
     assert check(*lines).status == status
+
+
+def test_float_margins_too_large_for_a_program():
+    joint = np.random.default_rng(0).dirichlet(np.ones(1600)).reshape(40, 40)
+    margins = [sc.table(name, None, joint.sum(axis)) for axis, name in enumerate("YX")]
+    model = sc.Model([*margins, sc.table("Y", "X", float_pair(joint)[1])])
+    assert model.check().status == "approximate"
+
+
+def test_a_clash_at_some_levels_of_a_predictor_stays_partial():
+    assert check("logit P(X=1|Y,Z) = 1.0Y + 1.0Y Z", "logit P(Y=1|X,Z) = 1.0X").status == "partial"
 
 
 def test_a_rounded_zero_may_be_positive():

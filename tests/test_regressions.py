@@ -63,6 +63,22 @@ def test_a_predictor_with_no_model_leaves_many_joints():
     assert (verdict.status, len(verdict.joints)) == ("compatible", 2)
 
 
+@pytest.mark.parametrize(
+    ("x", "status"),
+    [
+        ("Y + Y Z", "partial"),  # a joint can keep to Z = 0
+        ("2Y - Y Z", "partial"),  # or to Z = 1
+        ("2Y + Y Z", "incompatible"),
+        ("2Y + Z", "incompatible"),
+        ("Y + b Y Z", "conditional"),
+    ],
+)
+def test_a_clash_that_depends_on_a_variable_with_no_model(x, status):
+    fitted = model(f"logit P(X=1 | Y, Z) = {x}", "logit P(Y=1 | X, Z) = X")
+    listed = sc.Model([part.table for part in fitted.conditionals])
+    assert fitted.check().status == listed.check().status == status
+
+
 @pytest.mark.parametrize("link", ["probit", "cloglog"])
 def test_other_links_go_through_tables(link):
     first = f"{link} P(X=1 | Y) = 0.2 + 0.5Y"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from sympy import Expr, S
+from sympy import Expr, Rel, S
 
 from symcompat.compatibility.covariates import Covariates
 from symcompat.compatibility.roots import Sides, vanishing
@@ -64,7 +64,9 @@ def _counterexample(
     if not (symbols <= covariates.symbols and domain.is_whole):
         return None
     ordered, levels = sorted(symbols, key=by_name), covariates.categorical
-    choices = [levels[s.name].values if s.name in levels else TRIALS for s in ordered]
+    steps = {r.rhs + way for r in gap.atoms(Rel) if r.rhs.is_Rational for way in (-1, 1)}
+    trials = (*sorted(steps), *TRIALS)
+    choices = [levels[s.name].values if s.name in levels else trials for s in ordered]
     for values in itertools.islice(itertools.product(*choices), 200):
         point = dict(zip(ordered, values, strict=True))
         if all(not e.free_symbols and sign(e) in signs for e, signs in near.at(point).facts):

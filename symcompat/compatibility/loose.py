@@ -54,8 +54,13 @@ class Loose:
         table = conditional.table
         if table.loose is None:
             return cls(table.rows)
-        totals = (centre(Add(*row)) for row in table.loose if row)
-        return cls(table.loose, not table.rescaled and any(not equal(t, S.One) for t in totals))
+        totals = {centre(Add(*row)) for row in table.loose if row}
+        # A kernel's weights may sum to 1 at their centres, and yet not at other values.
+        is_kernel = table.formula is not None and any(Add(*r) != 1 for r in table.loose if r)
+        return cls(
+            table.loose,
+            not table.rescaled and (is_kernel or not all(equal(t, S.One) for t in totals)),
+        )
 
     @cached_property
     def estimates(self) -> list[Estimate]:

@@ -59,6 +59,8 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
             moves |= found
         elif all(tie.needed for tie in found):
             failed += found
+    if failed and central.status != "incompatible":
+        return central
     if failed:
         clashes = {tie.clash.term: tie.clash for tie in failed}
         return Finding("incompatible", witness=Clashes(stated, tuple(clashes.values())))

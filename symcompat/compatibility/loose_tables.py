@@ -46,7 +46,7 @@ class OutOfReach(Witness):
     farkas: tuple[int, ...]
 
     def blocks(self) -> Sequence[Block]:
-        words = "No joint keeps every entry within its precision, as an exact linear program shows."
+        words = "No joint has every row to within its precision, by an exact linear program."
         return [Paragraph(words)]
 
 
@@ -78,14 +78,17 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
             filter(None, map(exhibited, _suggestions(graph, [inner[k] for k in full]))), None
         ):
             return found
+    if (product := _chained(stated, outer)) is not None and (found := exhibited(product)):
+        return found
     if stated.space.size > MOST_STATES:
         return unsettled(central)
     if found := programmed(inner):
         return found
-    if isinstance(refuted := _program(stated, outer, every_row=False), Infeasible):
+    # Unless the model as written is known to be partial or to have no joint, it must be shown now.
+    if isinstance(refuted := _program(stated, outer, central.status != "undecided"), Infeasible):
+        if central.status == "partial":
+            return central
         return Finding("incompatible", witness=OutOfReach(refuted.farkas))
-    if central.status == "partial" and isinstance(_program(stated, outer, True), Infeasible):
-        return central
     if any(bounds and not part.is_plain for bounds, part in zip(inner, loose, strict=True)):
         states = [_states(stated.space, conditional) for conditional in stated.conditionals]
         if narrow := recentred(loose, states, stated.space.size):
@@ -137,6 +140,21 @@ def _suggestions(graph: Graph, inner: Sequence[Bounds | None]) -> Iterator[Array
         scale = DIGITS * (1 + max(bottoms[tops > 0] // tops[tops > 0]))
         yield _pinned(tops * scale // bottoms, graph.stated, inner)
         yield tops * (math.lcm(*set(bottoms)) // bottoms)
+
+
+def _chained(stated: Specification, outer: Sequence[Bounds]) -> Array | None:
+    """The rounded product of conditionals that make a joint by the chain rule, if some do."""
+    weights, left = np.ones(stated.space.size, object), set(stated.space.names)
+    while left:
+        named = (k for k, c in enumerate(stated.conditionals) if {*c.target, *c.given} == left)
+        if (k := next(named, None)) is None:
+            return None
+        conditional = stated.conditionals[k]
+        table = _rational(conditional.table, outer[k])
+        shares = table.weights.astype(object) * DIGITS**2 // np.maximum(table.totals, 1)[:, None]
+        weights[_states(stated.space, conditional)] *= shares[:, None, :]
+        left = set(conditional.given)
+    return weights
 
 
 def _pinned(weights: Array, stated: Specification, inner: Sequence[Bounds | None]) -> Array:

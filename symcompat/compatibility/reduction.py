@@ -18,6 +18,7 @@ from symcompat.errors import ModelError
 from symcompat.exact.domain import Domain, linked
 from symcompat.exact.expressions import by_name, defined, exponent_of, substitute
 from symcompat.exact.factors import Factor, factored
+from symcompat.exact.polynomials import generators_of
 from symcompat.exact.zero import is_zero
 
 Case: TypeAlias = list[Sides]
@@ -145,7 +146,12 @@ def _readable(equation: Sides, factors: Sequence[Factor]) -> Sides:
     if is_linear(equation[0] - equation[1]):
         return _plain(equation)
     is_whole = [f for f, k in factored(equation[0] - equation[1])[1] if k > 0] == [factor]
-    return equation if is_whole and len(factor.terms) > 3 else _plain(sides(factor))
+    if is_whole and len(factor.terms) > 3:
+        generators = generators_of(equation)
+        # Fewer generators mean that some have cancelled, as in the odds of an expit.
+        if len(generators) <= len(factor.generators) or len(factor.terms) > len(generators) + 2:
+            return equation
+    return _plain(sides(factor))
 
 
 def _plain(equation: Sides) -> Sides:

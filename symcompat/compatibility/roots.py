@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TypeAlias
 
 import sympy
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, Symbol
 
 from symcompat.exact.domain import Domain
-from symcompat.exact.expressions import exponent_of, exponential, logarithm, merged
+from symcompat.exact.expressions import exponent_of, exponential, logarithm, merged, power
 from symcompat.exact.factors import Factor, factored
 from symcompat.exact.inequalities import HIGHEST_DEGREE, ZERO
-from symcompat.exact.zero import is_zero
+from symcompat.exact.zero import is_zero, sign
 
 Sides: TypeAlias = tuple[Expr, Expr]
 
@@ -137,13 +137,19 @@ def _inverted(
     is_unknown = generic and bool(value.free_symbols)
     if isinstance(generator, sympy.log):
         return roots(inner - exponential(value), symbol, domain, generic)
-    if isinstance(generator, sympy.exp):
+    base, exponent = generator.as_base_exp()
+    if symbol not in base.free_symbols and sign(base) == 1:
         if 1 not in signs:
             return []
         if signs == {1} or is_unknown:
-            return roots(inner - logarithm(value), symbol, domain, generic)
-    if generator.is_Pow and generator.exp is S.Half and (-1 not in signs or signs == {-1}):
-        return [] if -1 in signs else roots(inner - value**2, symbol, domain, generic)
+            return roots(exponent * sympy.log(base) - logarithm(value), symbol, domain, generic)
+    is_root = exponent.is_Rational and exponent.q > 1
+    if (is_root or isinstance(generator, sympy.Abs)) and signs == {-1}:
+        return []
+    if is_root and signs <= ({0, 1} if exponent > 0 else {1}):
+        return roots(base - power(value, 1 / exponent), symbol, domain, generic)
+    if isinstance(generator, sympy.Abs) and -1 not in signs:
+        return roots(inner**2 - value**2, symbol, domain, generic)
     if isinstance(generator, sympy.erf) and not value.free_symbols:
         if (room := domain.sign(1 - value**2)) != 1:
             return None if room is None else []

@@ -51,7 +51,7 @@ def factored(expr: Expr) -> tuple[Rational, tuple[tuple[Factor, int], ...]]:
     >>> constant, {factor.expr for factor, _ in factors} == {1 - sympy.exp(a), sympy.exp(a)}
     (-1/3, True)
     """
-    powers, names = _exponentials(generators_of([expr]))
+    powers, names = _powers(generators_of([expr]))
     renamed = expr.xreplace(powers)
     ordered = sorted(
         generators_of([renamed]), key=lambda g: sympy.default_sort_key(names.get(g, g))
@@ -77,12 +77,10 @@ def factored(expr: Expr) -> tuple[Rational, tuple[tuple[Factor, int], ...]]:
     return constant, tuple(found)
 
 
-def _exponentials(generators: list[Expr]) -> tuple[dict[Expr, Expr], dict[Expr, Expr]]:
-    """Each exponential as a product of powers of a few new symbols, and what those stand for."""
+def _powers(generators: list[Expr]) -> tuple[dict[Expr, Expr], dict[Expr, Expr]]:
+    """Exponentials and roots as powers of a few new symbols, and what those stand for."""
     exponents = {
-        g: g.args[0].as_coefficients_dict()
-        for g in generators
-        if isinstance(g, sympy.exp) and g.free_symbols
+        g: g.args[0].as_coefficients_dict() for g in generators if isinstance(g, sympy.exp)
     }
     multiples = defaultdict(list)
     for exponent in exponents.values():
@@ -100,4 +98,7 @@ def _exponentials(generators: list[Expr]) -> tuple[dict[Expr, Expr], dict[Expr, 
         return symbols[exponential(unit * monomial)] ** (multiple / unit)
 
     powers = {g: Mul(*(power(*item) for item in u.items())) for g, u in exponents.items()}
+    for g in generators:
+        if g.is_Pow and g.exp.is_Rational and g.free_symbols:
+            powers[g] = symbols[g.base ** Rational(1, g.exp.q)] ** g.exp.p
     return powers, {symbol: value for value, symbol in symbols.items()}

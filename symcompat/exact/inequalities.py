@@ -154,7 +154,7 @@ def signs_in_box(factor: Factor, facts: Sequence[Fact], known: Callable[[Expr], 
             continue
         else:
             return ANY
-        if len(terms) * (degree + 1) > MOST_TERMS:
+        if degree > HIGHEST_DEGREE or len(terms) * (degree + 1) > MOST_TERMS:
             return ANY
         images = [_expanded([top] * k + [bottom] * (degree - k)) for k in range(degree + 1)]
         mapped: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
