@@ -149,12 +149,12 @@ def check_pair(x, y, **options):
 
 @pytest.mark.parametrize("zeros", [False, True])
 def test_float_tables_too_large_for_a_program(zeros):
-    joint = np.random.default_rng(0).random((40, 40)) + 0.01
+    joint = np.random.default_rng(0).random((65, 65)) + 0.01
     joint[5:9, 0] *= not zeros
     x, y = float_pair(joint)
     verdict = check_pair(x, y)
     assert verdict.status == "approximate"
-    weights = np.array([w / verdict.joint.total for w in verdict.joint.weights]).reshape(40, 40)
+    weights = np.array([w / verdict.joint.total for w in verdict.joint.weights]).reshape(65, 65)
     assert weights == pytest.approx(joint / joint.sum(), rel=1e-11)
     y[30, 20:22] += 1e-9, -1e-9
     assert check_pair(x, y).status == "incompatible"
@@ -167,7 +167,7 @@ def test_floats_that_happen_to_be_short():
 
 
 def test_a_one_sided_zero_among_floats():
-    joint = np.random.default_rng(0).random((40, 40)) + 0.01
+    joint = np.random.default_rng(0).random((65, 65)) + 0.01
     x, _ = float_pair(joint)
     joint[3, 4] = 0
     verdict = check_pair(x, float_pair(joint)[1])
@@ -200,7 +200,7 @@ def test_rounded_margins(margin, status):
 
 
 def test_float_margins_too_large_for_a_program():
-    joint = np.random.default_rng(0).dirichlet(np.ones(1600)).reshape(40, 40)
+    joint = np.random.default_rng(0).dirichlet(np.ones(65**2)).reshape(65, 65)
     margins = [sc.table(name, None, joint.sum(axis)) for axis, name in enumerate("YX")]
     model = sc.Model([*margins, sc.table("Y", "X", float_pair(joint)[1])])
     assert model.check().status == "approximate"

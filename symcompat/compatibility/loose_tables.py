@@ -33,7 +33,7 @@ from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Space
 
-MOST_STATES = 1024  # of a linear program
+MOST_STATES = 4096  # of a linear program, which then takes some 5 s
 DIGITS = 10**16  # the least weight of a rounded joint
 
 _logarithms = np.vectorize(lambda n: math.log(n) if n else math.nan, otypes=[float])
