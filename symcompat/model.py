@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
+from symcompat.chains.densities import DensityScan
 from symcompat.chains.scan import Judge, Scan, as_mix, as_order
+from symcompat.compatibility.density_verdict import DensityVerdict
 from symcompat.compatibility.routes import common_joint
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block
@@ -27,7 +29,12 @@ if TYPE_CHECKING:
     from symcompat.compatibility.gaps import Gaps
     from symcompat.compatibility.nearest import Nearest
 
-_JUDGE = Judge(Verdict, common_joint)
+
+def _verdict(stated: Specification) -> Verdict:
+    return (Verdict if stated.space.finite else DensityVerdict)(stated)
+
+
+_JUDGE = Judge(_verdict, common_joint)
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -87,19 +94,19 @@ class Model(Result):
         """The joint that comes closest to all the stated entries, and by how much it misses."""
         from symcompat.compatibility.nearest import nearest
 
-        return nearest(self.specification)
+        return nearest(self._finite(".nearest()"))
 
     def gaps(self) -> Gaps:
         """For regressions: how far apart the coefficients of each term are."""
         from symcompat.compatibility.gaps import gaps
 
-        return gaps(self.specification)
+        return gaps(self._finite(".gaps()"))
 
     def repaired(self) -> Model:
         """For regressions: the compatible model in which each term is the mean of its mates."""
         from symcompat.compatibility.gaps import repaired
 
-        return Model(repaired(self.specification))
+        return Model(repaired(self._finite(".repaired()")))
 
     def to_json(self) -> str:
         """The model as JSON, which `sc.load` reads back exactly."""
@@ -111,6 +118,7 @@ class Model(Result):
         """The stationary laws of all update orders, or of the listed ones, side by side."""
         from symcompat.chains.orders import compare
 
+        self._finite(".compare_orders()")
         return compare(self.scan(), orders)
 
     def scan(self, order: Any = None) -> Scan:
@@ -118,29 +126,34 @@ class Model(Result):
 
         An order is a list of variables, which may repeat. A block is a tuple of its variables.
         """
-        return Scan(self.specification, as_order(order, self.specification), _JUDGE)
+        kind = Scan if self.specification.space.finite else DensityScan
+        return kind(self.specification, as_order(order, self.specification), _JUDGE)
 
     def random_scan(self, weights: Any = None) -> Scan:
         """The chain whose sweep is one update, chosen with chances in proportion to `weights`.
 
         These are equal by default, or else a list in the order of the conditionals, or a mapping.
         """
-        order, mix = as_mix(weights, self.specification)
+        order, mix = as_mix(weights, self._finite("A random scan"))
         return Scan(self.specification, order, _JUDGE, "random", mix)
 
     def shuffled_scan(self) -> Scan:
         """The chain that makes every update once a sweep, in a fresh random order each time."""
         return Scan(
-            self.specification, as_order(None, self.specification), _JUDGE, "shuffled"
+            self.specification, as_order(None, self._finite("A shuffled scan")), _JUDGE, "shuffled"
         )
 
     def stationary(self, order: Any = None) -> Distribution:
         """The stationary law of `scan(order)`."""
         return self.scan(order).stationary()
 
+    def _finite(self, what: str) -> Specification:
+        self.specification.space.require_finite(what)
+        return self.specification
+
     @cached_property
     def _verdict(self) -> Verdict:
-        return Verdict(self.specification)
+        return _verdict(self.specification)
 
     @property
     def free_symbols(self) -> set[Symbol]:

@@ -2,31 +2,52 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from sympy import S
 
 from symcompat.chains.chain import Chain
+from symcompat.chains.densities import DensityScan
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.formulas import exact_text
-from symcompat.errors import SymcompatError, TooLarge
+from symcompat.errors import SymcompatError, TooLarge, Unsupported
 from symcompat.model import Model
 from symcompat.probability.distribution import Distribution
+from symcompat.probability.gaussian import Gaussian
+from symcompat.probability.kernel_law import KernelLaw
+from symcompat.probability.variables import Variable
 
 
-def law_data(law: Distribution) -> dict[str, Any]:
-    """The levels and cells of a distribution, or its formula if the cells are too many."""
-    levels = {name: list(map(str, levels)) for name, levels in law.levels.items()}
-    data: dict[str, Any] = {"variables": list(law.variables), "levels": levels}
-    try:
-        data["cells"] = list(map(exact_text, law.cells))
-    except TooLarge:
-        data["formula"] = exact_text(law.formula)
+def law_data(law: Distribution | Gaussian | KernelLaw) -> dict[str, Any]:
+    """The cells of a distribution or, if they are too many, its moments or its formula."""
+    data: dict[str, Any] = {"variables": list(law.variables)}
+    if isinstance(law, Gaussian):
+        data["mean"] = list(map(exact_text, law.mean))
+        data["covariance"] = [list(map(exact_text, row)) for row in law.covariance.tolist()]
+    elif isinstance(law, KernelLaw):
+        data["supports"] = {v.name: _support_data(v) for v in law.space}
+        data |= {"kernel": exact_text(law.kernel), "normalizer": exact_text(law.normalizer)}
+        if law.digits is not None:
+            data["certified"] = law.certified
+    else:
+        data["levels"] = {name: list(map(str, levels)) for name, levels in law.levels.items()}
+        try:
+            data["cells"] = list(map(exact_text, law.cells))
+        except TooLarge:
+            data["formula"] = exact_text(law.formula)
     if law.digits is not None:
         data["digits"] = law.digits
     if law.domain is not S.true:
         data["domain"] = exact_text(law.domain)
     return data
+
+
+def _support_data(variable: Variable) -> Any:
+    if (support := variable.support) is None:
+        return list(map(str, variable.levels))
+    low, high = map(exact_text, (support.low, support.high))
+    return {"low": low, "high": high, "discrete": support.discrete}
 
 
 def verdict_data(verdict: Verdict) -> dict[str, Any]:
@@ -43,13 +64,21 @@ def verdict_data(verdict: Verdict) -> dict[str, Any]:
     if verdict.status != "incompatible":
         data["unique"] = verdict.finding.unique
         if verdict.finding.unique:
-            data["joint"] = law_data(verdict.joint)
+            with suppress(Unsupported):  # a joint can exist without a formula
+                data["joint"] = law_data(verdict.joint)
     return data
 
 
 def chain_data(chain: Chain, laws: list[Distribution]) -> dict[str, Any]:
     """The periods of a chain, and its one law at the top level or else its several `laws`."""
     listed = list(map(law_data, laws))
+    if isinstance(chain, DensityScan):
+        converges = chain.converges
+        known = converges in (S.true, S.false)
+        return {
+            **(listed or [{}])[0],
+            "converges": bool(converges) if known else exact_text(converges),
+        }
     return {**(listed[0] if len(laws) == 1 else {"laws": listed}), "periods": list(chain.periods)}
 
 

@@ -6,29 +6,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, Mul, S, Tuple
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import defined, expit, exponential, log_odds, substitute
 from symcompat.notation import syntax
 from symcompat.notation.functions import LINKS
 from symcompat.notation.parser import Line, blaming
 from symcompat.notation.syntax import Call, Probability, Quotient, Relation, ungrouped
 from symcompat.probability.conditional import REST, Conditional
-from symcompat.probability.formula import from_formula, variables_in
+from symcompat.probability.draws import arguments_of, drawn, family_of, stated
+from symcompat.probability.formula import variables_in
 from symcompat.probability.regression import Regression
 from symcompat.probability.scope import Scope, Setting
 from symcompat.probability.table import Row, Table, row_name
 from symcompat.probability.variables import Space
 
-Kind = Literal["probability", "kernel", "odds"]
+Kind = Literal["probability", "kernel", "odds", "draw"]
 
 
 @dataclass(frozen=True)
 class Claim:
     """One line: the probability, the kernel or the log odds of `event`, given `given`.
 
-    Log odds are against the level `base`. A `value` of None leaves the rows unstated.
+    Log odds are against the level `base`. A `value` of None leaves the rows unstated. A draw's
+    `value` is the `Tuple` of the arguments of its `family`.
     """
 
     line: Line
@@ -39,6 +41,7 @@ class Claim:
     value: Expr | None
     spellings: dict[Any, str]
     base: int = 0
+    family: str = ""
 
     @property
     def subject(self) -> object:
@@ -52,6 +55,17 @@ class Claim:
 def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
     """Read one statement about a probability."""
     node = line.node
+    match node:
+        case Relation((syntax.Conditioned() as subject, Call() as call), ("~",)):
+            scope.bound, scope.spellings = {}, {}
+            event, given, full = _settings(Probability(subject.event, subject.given), scope, space)
+            arguments = Tuple(*arguments_of(call, scope))
+            if event[0].variable.symbol in arguments.free_symbols:
+                raise ModelError(f"{event[0].variable.name} is in its own arguments. Take it out.")
+            _require_meaning(arguments, event, given, full, scope, space)
+            return Claim(
+                line, "draw", event, given, full, arguments, scope.spellings, family=family_of(call)
+            )
     if not isinstance(node, Relation) or node.operators not in (("=",), ("∝",)):
         raise ModelError("this is not a statement. Write one such as P(X=1 | Y=0) = 0.2.")
     (left, right), link, base = map(ungrouped, node.operands), None, None
@@ -96,14 +110,62 @@ def assemble(claims: Sequence[Claim], space: Space) -> Conditional:
         "typed": tuple(claim.line.node for claim in claims),
         "spellings": {k: v for claim in reversed(claims) for k, v in claim.spellings.items()},
     }
+    if any(claim.kind == "draw" for claim in claims):
+        with first.line.blamed():
+            return drawn(first.family, _arguments(claims, fields["predictors"]), **fields)
     if all(claim.kind == "odds" and claim.value is not None for claim in claims):
         if (logits := _logits(claims, targets)) is not None:
             return Regression.of(logits, **fields)
     if len(claims) == 1 and first.value is not None and first.kind != "odds":
         if all(setting.place is None for setting in first.event + first.given):
             with first.line.blamed():
-                return from_formula(first.value, first.kind == "kernel", **fields)
+                return stated(first.value, first.kind == "kernel", **fields)
+    if not (targets + fields["predictors"]).finite:
+        with first.line.blamed():
+            return _binary(claims, fields)
     return _tabulated(claims, fields)
+
+
+def _arguments(claims: Sequence[Claim], predictors: Space) -> tuple[Expr, ...]:
+    """The arguments of a family, from one line or from one line for each level of a predictor."""
+    if len({claim.family for claim in claims}) > 1:
+        raise ModelError("the lines of this conditional are of different kinds. Use one family.")
+    rows = [{s.variable.name: s.place for s in c.given if s.place is not None} for c in claims]
+    fixed = predictors.only(dict.fromkeys(name for row in rows for name in row))
+    fixed.require("formula_cells", "Rows stated in text", "Write one formula")
+    parts = []
+    for index, point in enumerate(fixed.points()):
+        state = dict(zip(fixed.names, fixed.state(index), strict=True))
+        found = [c for c, row in zip(claims, rows, strict=True) if row.items() <= state.items()]
+        if len(found) != 1:
+            raise ModelError(
+                f"{len(found)} lines give this conditional"
+                f"{' at ' * bool(state)}{fixed.describe(index)}. Give exactly one."
+            )
+        indicator = Mul(*(fixed[name].indicator(place) for name, place in state.items()))
+        parts.append((indicator, substitute(found[0].value, point)))
+    return tuple(
+        values[0]
+        if len(set(values)) == 1
+        else Add(*(indicator * value for (indicator, _), value in zip(parts, values, strict=True)))
+        for values in zip(*(arguments for _, arguments in parts), strict=True)
+    )
+
+
+def _binary(claims: Sequence[Claim], fields: dict[str, Any]) -> Conditional:
+    """A line such as `P(Y=1 | X) = X`, in which X has infinitely many values."""
+    claim, (target, *_) = claims[0], fields["targets"]
+    if len(claims) == 1 and claim.kind == "probability" and claim.value is not None:
+        if _is_one_of_two(claim.event) and all(s.place is None for s in claim.given):
+            chance = claim.value if claim.event[0].place else 1 - claim.value
+            if target.levels == (0, 1):
+                return drawn("Bernoulli", (chance,), **fields)
+            second = target.indicator(1)
+            return stated(chance**second * (1 - chance) ** (1 - second), True, **fields)
+    raise Unsupported(
+        "A predictor has infinitely many values, so this conditional cannot be listed row by row. "
+        "Give it as one formula, with indicators such as [Z=1] for finite predictors."
+    )
 
 
 def _settings(

@@ -17,8 +17,9 @@ from symcompat.errors import ModelError
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.reading import Reader
 from symcompat.probability.conditional import Conditional
+from symcompat.probability.draws import stated
 from symcompat.probability.entries import Entries, read_entries
-from symcompat.probability.formula import from_formula, matched, variables_in
+from symcompat.probability.formula import matched, variables_in
 from symcompat.probability.indexed import frame_table, from_cpd, has_labels, is_cpd
 from symcompat.probability.labelled import aligned
 from symcompat.probability.regression import Regression
@@ -198,7 +199,7 @@ class _FormulaDraft(Draft):
             scope.require_behind_bar(used, predictors if is_logit else predictors + targets)
             fields = {"targets": targets, "predictors": predictors, "full": self.full}
             if self.normalize is not None:
-                return from_formula(expr, self.normalize, spellings=scope.spellings, **fields)
+                return stated(expr, self.normalize, spellings=scope.spellings, **fields)
             scope.require_binary(targets)
             return Regression.of([S.Zero, expr], spellings=scope.spellings, **fields)
 

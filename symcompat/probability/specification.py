@@ -17,7 +17,7 @@ from symcompat.errors import ModelError
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import centre, from_float
 from symcompat.exact.zero import sign
-from symcompat.notation.syntax import Declaration, Levels, Name, Node
+from symcompat.notation.syntax import Declaration, Name
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.variables import Space
@@ -55,8 +55,8 @@ class Specification(Result):
         if S.false in parts:
             raise ModelError("An assumption can never hold. Correct it or remove it.")
         found = cls(space, conditionals, covariates, tuple(p for p in parts if p is not S.true))
-        while equations := [a for a in found.assumptions if _defined_by(a)]:
-            found = found.substituted(Substitution(_defined_by(equations[0]), {}))
+        while equations := [a for a in found.assumptions if defined_by(a)]:
+            found = found.substituted(Substitution(defined_by(equations[0]), {}))
         return found
 
     def __post_init__(self) -> None:
@@ -125,10 +125,10 @@ class Specification(Result):
         )
 
     def blocks(self) -> Sequence[Block]:
-        lines: list[Node] = [
-            Levels((v.name,), _shortened([v.level_node(k) for k in range(len(v))]))
+        lines = [
+            v.node()
             for v in self.space + self.covariates
-            if v.levels not in ((0, 1), ())
+            if v.support or v.levels not in ((0, 1), ())
         ]
         if len(self.covariates):
             lines.append(Declaration("given", tuple(map(Name, self.covariates.names))))
@@ -155,7 +155,7 @@ def decided(condition: Boolean) -> Boolean:
     return condition.xreplace(settled)
 
 
-def _defined_by(assumption: Boolean) -> dict[Symbol, Expr]:
+def defined_by(assumption: Boolean) -> dict[Symbol, Expr]:
     """The value that an equation gives to a parameter in which it is linear, if there is one."""
     if isinstance(assumption, sympy.Eq):
         difference = assumption.lhs - assumption.rhs
@@ -163,7 +163,3 @@ def _defined_by(assumption: Boolean) -> dict[Symbol, Expr]:
             if (slope := difference.diff(symbol)).is_Rational and slope:
                 return {symbol: sympy.expand(symbol - difference / slope)}
     return {}
-
-
-def _shortened(levels: list[Node]) -> tuple[Node, ...]:
-    return tuple(levels if len(levels) <= 12 else [*levels[:3], Name("..."), levels[-1]])

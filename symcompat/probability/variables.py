@@ -151,6 +151,15 @@ class Variable:
         level = self.levels[place]
         return Text(str(level)) if isinstance(level, str | bool) else _LEVELS.node(level)
 
+    def node(self) -> Node:
+        """The declaration of the variable's values, with a long list of levels cut short."""
+        if self.support is not None:
+            return self.support.node(self.name)
+        places = range(len(self)) if len(self) <= 12 else (0, 1, 2, None, len(self) - 1)
+        return Levels(
+            (self.name,), tuple(Name("...") if k is None else self.level_node(k) for k in places)
+        )
+
     def at(self, place: int) -> Node:
         """The formula `X = level`."""
         return equation(Name(self.name), self.level_node(place))
