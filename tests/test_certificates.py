@@ -89,6 +89,8 @@ def test_known_cases(case):
         ("P(X=1) = 0.3; P(Y=1|X) = expit(X); P(Y=1) = 0.5", "incompatible"),
         ("g in {0, 1}; given g; logit P(X=1|Y) = g^2 Y; logit P(Y=1|X) = g X", "compatible"),
         ("P(X=1|Y) = (a + Y)/(b + 2 Y); P(Y=1|X) = ?; P(Z=1|X) = t", "compatible"),
+        ("logit P(X=1|Y) = Y; P(Y=1|X) = t", "incompatible"),
+        ("given g; P(Y=1|X) = 1/3; P(X=1) = 1/2; logit P(Y=1) = g", "incompatible"),
         ("P(X=1) = 0.5; P(X=1|Y) = 0.5 + 0.1 Y", "partial"),
     ],
 )

@@ -65,7 +65,11 @@ class Signs:
         algebra = self.algebra
         top, bottom = quotient(algebra.product(left, algebra.power(right, -1)))
         for term in top:
-            above, below = Formula((term,)), Formula(bottom[:1])
+            common = set(term[0]) & set(bottom[0][0])
+            above, below = (
+                Formula(((tuple(f for f in monomial if f not in common), coefficient),))
+                for monomial, coefficient in (term, bottom[0])
+            )
             if algebra.minus(algebra.product(left, below), algebra.product(right, above)) == 0:
                 return self.differ(above, below)
         return False

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,20 +13,20 @@ from sympy import Expr, Mul, Pow, S
 
 from symcompat import checker
 from symcompat.compatibility import coefficients, graph
-from symcompat.compatibility.domain import Domain
 from symcompat.compatibility.finding import Finding, Groups, Multipliers, Part, Place
-from symcompat.compatibility.inequalities import NONZERO, Fact
 from symcompat.compatibility.nearest import Nearest
-from symcompat.compatibility.parts import part
-from symcompat.compatibility.points import points
+from symcompat.compatibility.parts import part, scope
+from symcompat.compatibility.points import Point, points
 from symcompat.compatibility.product import Product
+from symcompat.compatibility.routes import decide
 from symcompat.compatibility.witnesses import Clashes, Loop, OneSidedZero
-from symcompat.errors import Unsupported
+from symcompat.errors import SymcompatError, Unsupported
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import objects
 from symcompat.probability.masses import Masses
-from symcompat.probability.regression import Regression, Term
+from symcompat.probability.regression import Term
+from symcompat.probability.result import Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.stored import to_data
 from symcompat.probability.trees import TreeWriter, fraction_text, level_data
@@ -71,28 +72,39 @@ def nearest_certificate(nearest: Nearest) -> Data:
         "joint": _joint(stated, nearest.joint.masses),
         "multipliers": _multipliers(stated, nearest.multipliers, range(len(stated.conditionals))),
     }
-    return _confirmed(stated, "nearest", iter([(proof, ())]))
+    return _confirmed(stated, "nearest", [(proof, ())])
 
 
-def _confirmed(stated: Specification, status: str, attempts: Iterator[Attempt]) -> Data:
+def _confirmed(stated: Specification, status: str, attempts: Iterable[Attempt]) -> Data:
     head = {"format": checker.FORMAT, "version": checker.VERSION, "status": status}
     head["model"] = to_data(stated)
-    logits = (u for c in stated.conditionals if isinstance(c, Regression) for u in c.centred)
-    known = stated.free_symbols
-    facts = [f for f in Domain.of(stated).defining(logits).facts if f.expr.free_symbols <= known]
-    reason: str | None = "no proof of a kind that it knows was found"
-    for proof, gaps in attempts:
-        reason = "no values of the parameters were found at which the model makes sense"
-        nonzero = [Fact(gap, NONZERO) for gap in gaps if gap.free_symbols]
-        for point in points(stated, facts + nonzero, ATTEMPTS):
-            values = {s.name: _value(stated, s.name, value) for s, value in point.items()}
-            found = {**head, **({"point": values} if values else {}), "proof": proof}
-            if (reason := checker.flaw(found)) is None:
-                return found
+    pairs: Iterator[tuple[Data, Point]]
+    pairs = ((proof, point) for proof, gaps in attempts for point in points(stated, gaps, ATTEMPTS))
+    if status == "incompatible" and len(stated.covariates):
+        pairs = itertools.chain(pairs, _at_covariates(stated))
+    reason = None
+    for proof, point in pairs:
+        values = {s.name: _value(stated, s.name, value) for s, value in point.items()}
+        found = {**head, **({"point": values} if values else {}), "proof": proof}
+        if (flaw := checker.flaw(found)) is None:
+            return found
+        reason = reason or flaw
     raise Unsupported(
-        f"There is no certificate, because the checker cannot confirm this result: {reason}."
-        + " Giving the parameters values with .subs() may help." * bool(stated.free_symbols)
+        "There is no certificate, because the checker cannot confirm this result: "
+        f"{reason or 'no proof of a kind that it knows was found'}."
+        + " Giving the parameters values with .subs() may help."
+        * bool(stated.free_symbols)
     )
+
+
+def _at_covariates(stated: Specification) -> Iterator[tuple[Data, Point]]:
+    """Proofs for single values of the covariates, since any one of them rules a joint out."""
+    for point in points(stated, (), ATTEMPTS):
+        values = {v.symbol: point[v.symbol] for v in stated.covariates}
+        with suppress(SymcompatError):  # another value may do
+            there = stated.substituted(Substitution(values, {}))
+            if (found := decide(there)).status == "incompatible":
+                yield from ((proof, point) for proof, _ in _attempts(there, found))
 
 
 def _attempts(stated: Specification, finding: Finding) -> Iterator[Attempt]:
@@ -141,7 +153,8 @@ def _reasons(stated: Specification, proof: Any, numbers: Sequence[int]) -> Itera
 
 
 def _clashes(stated: Specification, found: Clashes, numbers: Sequence[int]) -> Iterator[Attempt]:
-    for clash in found.clashes:
+    responses = {c.target[0] for c in stated.conditionals}
+    for clash in (c for c in found.clashes if responses.issuperset(dict(c.term))):
         for (j, left), (k, right) in itertools.combinations(clash.coefficients.items(), 2):
             if (gap := centre(left - right)) != 0:
                 term = _term(stated, clash.term)
@@ -219,9 +232,9 @@ def _weights(stated: Specification, masses: Masses) -> Sequence[Any]:
     if isinstance(masses, Product) and not all(f.table.rational for f in masses.factors):
         space = masses.space
         space.require("formula_cells", "Cells with formulas", "Use fewer variables")
-        drawn = {name for factor in masses.factors for name in factor.target}
-        kept = [k for k, c in enumerate(stated.conditionals) if drawn.isdisjoint(c.target)]
-        margin = _weights(part(stated, kept, masses.core.names), masses.margin) if kept else [1]
+        core = set(masses.core.names)
+        kept = [k for k in range(len(stated.conditionals)) if scope(stated, k) <= core]
+        margin = _weights(part(stated, kept, core), masses.margin) if kept else [1]
         parts: list[tuple[Space, Sequence[Any]]] = [(masses.core, margin)]
         for table in (factor.table for factor in masses.factors):
             uniform = [S.One / table.targets.size] * table.targets.size

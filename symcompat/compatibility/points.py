@@ -1,4 +1,4 @@
-"""A search for values of the parameters and covariates at which some facts hold."""
+"""A search for values of the parameters and covariates at which a model makes sense."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ import itertools
 import random
 from collections.abc import Iterator, Sequence
 
-from sympy import Basic, Rational, Symbol, check_assumptions
+from sympy import Basic, Expr, Rational, Symbol, check_assumptions
 
-from symcompat.compatibility.inequalities import Fact
 from symcompat.errors import SymcompatError
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, defined, substitute
+from symcompat.exact.inequalities import NONZERO, Fact
 from symcompat.exact.zero import sign
+from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 
 REPAIRS = 30  # changes of one value, beyond one for each fact, before starting afresh
@@ -19,24 +21,30 @@ REPAIRS = 30  # changes of one value, beyond one for each fact, before starting 
 Point = dict[Symbol, Basic]
 
 
-def points(stated: Specification, facts: Sequence[Fact], starts: int) -> Iterator[Point]:
-    """Points that meet the facts, from so many `starts`. The search is the same every time."""
+def points(stated: Specification, nonzero: Sequence[Expr], starts: int) -> Iterator[Point]:
+    """Points of a model's domain at which no `nonzero` formula is zero, from so many `starts`.
+
+    The search is the same every time. It can miss, and it ignores assumptions with `or` or `not`.
+    """
+    logits = (u for c in stated.conditionals if isinstance(c, Regression) for u in c.centred)
+    facts = [*Domain.of(stated).defining(logits).facts, *(Fact(u, NONZERO) for u in nonzero)]
+    facts = [f for f in facts if set() < f.expr.free_symbols <= stated.free_symbols]
     symbols = sorted(stated.free_symbols | {v.symbol for v in stated.covariates}, key=by_name)
     levels = {v.symbol: v.values for v in stated.covariates if v.levels}
     about = {s: [fact for fact in facts if s in fact.expr.free_symbols] for s in symbols}
     rng = random.Random(0)
 
     def choices(symbol: Symbol, start: int) -> Sequence[Basic]:
-        size = rng.randint(1, 9) * 10 ** rng.randint(0, start)
+        size = rng.randint(1, 9) * 10 ** rng.randint(0, min(start, 2))
         return levels.get(symbol) or [Rational(1, size + 1), Rational(size), Rational(-size)]
 
     for start in range(starts if symbols else 1):
         point = {s: rng.choice(_allowed(s, choices(s, start))[: start + 1]) for s in symbols}
         failing = [fact for fact in facts if not _holds(fact, point)]
         for _ in range(REPAIRS + len(facts)):
-            if not failing or not (movable := rng.choice(failing).expr.free_symbols):
+            if not failing:
                 break
-            symbol = rng.choice(sorted(movable, key=by_name))
+            symbol = rng.choice(sorted(rng.choice(failing).expr.free_symbols, key=by_name))
             near = [] if symbol in levels else _near_bounds(symbol, about[symbol], point)
             options = _allowed(symbol, [*near, *choices(symbol, start)])
             rng.shuffle(options)
