@@ -360,6 +360,14 @@ FORGERIES = {
 }
 
 
+@pytest.mark.parametrize("relation", ["!=", "<", ">", "<=", ">="])
+def test_only_a_strict_assumption_proves_a_clash(relation):
+    text = f"assume b {relation} d; logit P(X=1|Y) = b Y; logit P(Y=1|X) = d X"
+    point = {"b": "-1" if "<" in relation else "1", "d": "0"}
+    certificate = claim(text, "incompatible", {"clash": XY}, point)
+    assert sc.recheck(certificate) is (relation not in ("<=", ">="))
+
+
 @pytest.mark.parametrize("name", FORGERIES)
 def test_forgeries(name):
     assert "malformed" not in checker.flaw(FORGERIES[name])

@@ -220,3 +220,10 @@ def test_any_damage_gives_a_model_or_a_refusal(place, value):
         assert str(error).endswith((".", "?"))
     else:
         assert from_data(to_data(stated)).space == stated.space
+
+
+def test_a_truncated_support_comes_back():
+    x = Symbol("X")
+    kernel = sc.conditional("X", [], sympy.exp(-x), normalize=True)
+    model = sc.Model([kernel], {"X": sympy.Interval(Rational(1, 2), 5)})
+    assert to_data(restored(model).specification)["variables"][0]["interval"] == ["1/2", "5"]
