@@ -23,6 +23,8 @@ from symcompat.probability.drafts import conditional, logit, table
 
 if TYPE_CHECKING:
     from symcompat.checker import recheck
+    from symcompat.probability.gaussian import Gaussian
+    from symcompat.probability.kernel_law import KernelLaw
     from symcompat.readers.files import load
     from symcompat.readers.fits import from_fits
     from symcompat.readers.frames import from_data, from_table
@@ -34,6 +36,8 @@ _LAZY = {
     "from_data": "readers.frames",
     "from_fits": "readers.fits",
     "from_table": "readers.frames",
+    "Gaussian": "probability.gaussian",
+    "KernelLaw": "probability.kernel_law",
     "load": "readers.files",
     "recheck": "checker",
     "report": "teaching.report",
@@ -44,6 +48,8 @@ __all__ = [
     "Chain",
     "Conditional",
     "Distribution",
+    "Gaussian",
+    "KernelLaw",
     "Model",
     "ModelError",
     "NotUnique",

@@ -30,12 +30,24 @@ class Limits:
     """States of a chain whose law is solved for exactly."""
     kernel_states: int = 2**11
     """States of a chain whose transition matrix is written out."""
+    program_states: int = 2**12
+    """States of a joint table that a linear program ranges over."""
+    joints: int = 1000
+    """Extreme joints that are listed."""
+    working: int = 30_000
+    """Characters of a calculation that is marked, and parts of one value in it."""
+    links: int = 500
+    """Equations and comparisons in a calculation that is marked."""
     terms: int = 5_000_000
     """Estimated terms in a symbolic answer."""
     orders: int = 5040
     """Update orders in one comparison."""
-    sweeps: int = 100_000
+    sweeps: int = 1_000_000
     """Sweeps that are followed one at a time."""
+    eigenvalues: int = 128
+    """States, after those that a sweep forgets, for an exact rate of convergence."""
+    closed_form: int = 16
+    """States, after those that a sweep forgets, for a law after a symbolic number of sweeps."""
 
     def require(self, name: str, size: float, what: str, instead: str) -> None:
         """Raise `TooLarge` if `size` is past the limit `name`, advising `instead`."""

@@ -5,7 +5,6 @@ import random
 
 import pytest
 import sympy
-from joints import fits, planted, proves
 from sympy import Rational
 from sympy.abc import a, b
 
@@ -14,6 +13,7 @@ from symcompat.compatibility import graph, program
 from symcompat.compatibility.witnesses import Loop
 
 from cases import CONDITIONALS, STABLE_CHAIN, case_named, laws, model_of
+from joints import fits, planted, proves
 
 SHAPES = [(2, 2), (4, 5), (2, 2, 2), (3, 2, 4), (2, 2, 2, 2)]
 

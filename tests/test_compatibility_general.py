@@ -8,7 +8,6 @@ from collections import Counter
 import numpy as np
 import pytest
 import sympy
-from joints import fits, float_range, proves, random_model
 from sympy import Rational
 from sympy.abc import a, b, c, d, t
 
@@ -18,6 +17,7 @@ from symcompat.exact.zero import equal, sign
 from symcompat.probability.events import Event
 
 from cases import case_named, model_of
+from joints import fits, float_range, proves, random_model
 
 MARGINS = "P(X=1) = 1/2 \n P(Y=1) = 1/3"
 SLOPE = "P(X=1 | Y) = 0.2 + 0.6 Y"

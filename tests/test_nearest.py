@@ -5,13 +5,13 @@ import random
 
 import numpy as np
 import pytest
-from joints import dot, gaps, planted, random_model
 from scipy.optimize import linprog
 from sympy import Rational
 
 import symcompat as sc
 
 from cases import CONDITIONALS, LOGISTIC_PAIR, STABLE_CHAIN, model_of
+from joints import dot, gaps, planted, random_model
 
 
 def attained_and_proved(near):

@@ -6,17 +6,19 @@ import math
 import numbers
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import methodcaller
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sympy import Add, Expr, ImmutableMatrix, S, Symbol
+import sympy
+from sympy import Expr, ImmutableMatrix, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.chains.absorption import absorption
 from symcompat.chains.classes import Classes
+from symcompat.chains.evolution import Pushed, first_within
 from symcompat.chains.operator import Operator
 from symcompat.chains.starts import as_start
 from symcompat.chains.stationary import Stationary
@@ -24,15 +26,20 @@ from symcompat.display.blocks import Block, Paragraph
 from symcompat.display.document import Displayed
 from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, NotUnique, Unsupported
+from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
-from symcompat.exact.weights import Weights, total
+from symcompat.exact.weights import Weights, objects
 from symcompat.exact.zero import equal
 from symcompat.limits import limits
+from symcompat.notation.reading import Reader
 from symcompat.probability.distribution import Distribution
-from symcompat.probability.masses import Known, Masses
+from symcompat.probability.masses import Known, Masses, Mixture
 from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.variables import Level, Space
 from symcompat.progress import progress
+
+if TYPE_CHECKING:
+    from symcompat.chains.simulation import Trace
 
 
 class Chain(Result):
@@ -151,29 +158,95 @@ class Chain(Result):
         run = Run(self, as_start(start, self.space))
         if set(self.periods) != {1}:
             self._require_convergence(run.start.masses)
-        parts = [
-            (c, m) for c, m in zip(self.absorption(run.start), self._masses, strict=True) if c != 0
-        ]
-        masses = parts[0][1] if len(parts) == 1 else mixture(parts)
-        return run.law(masses, _limit)
+        chances = self.absorption(run.start)
+        return run.law(Mixture.of(zip(chances, self._masses, strict=True)), _limit)
 
     def after(self, sweeps: Any, start: Any) -> Distribution:
-        """The law after a number of sweeps from a start."""
-        run = Run(self, as_start(start, self.space))
-        if not isinstance(sweeps, numbers.Integral) or sweeps < 0:
+        """The law after a number of sweeps from a start. A symbol or a name gives a closed form.
+
+        >>> import symcompat as sc
+        >>> sc.chain([[0.9, 0.1], [0.5, 0.5]]).after("k", 0).prob("state=1")
+        1/6 - (2/5)**k/6
+        """
+        run = Run(self, as_start(start, self.space), _count(sweeps))
+        if not run.sweeps.is_Symbol:
+            return run.law(Pushed(self, run.start.masses, int(run.sweeps)), _after)
+        from symcompat.chains.spectrum import closed_form
+
+        if run.sweeps.name in {
+            *self.space.names,
+            *(s.name for s in replace(run, sweeps=S.Zero).free_symbols),
+        }:
             raise ModelError(
-                f"{sweeps!r} is not a number of sweeps. Give a whole number, 0 or more."
+                f"{run.sweeps} is already a name in the model. Count the sweeps with another."
             )
-        limits.require("sweeps", int(sweeps), "Sweeps", "Use .limit(start)")
-        operator = Operator.of(self.sweep, run.start.masses.weights)
-        assert operator.start is not None
-        operator.require_terms(1, int(sweeps))
-        masses = operator.start.reshape(self.space.shape)
-        for _ in progress(range(int(sweeps)), "Sweeping"):
-            masses = operator(masses)
-        return run.law(
-            Known(Weights.reduced(list(masses.flat), operator.ring)), partial(_after, sweeps)
+        cells, divisors = closed_form(self.sweep, run.start.masses.weights, run.sweeps)
+        law = run.law(Known(Weights(objects(cells))), _after)
+        return replace(
+            law, domain=sympy.And(law.domain, *(sympy.Ne(d, 0, evaluate=False) for d in divisors))
         )
+
+    @cached_property
+    def rate(self) -> Expr:
+        """The factor by which the distance to the limit shrinks each sweep, in the long run.
+
+        It is the largest modulus of an eigenvalue other than 1, and so is 1 if the chain can cycle.
+        """
+        from symcompat.chains.spectrum import rate
+
+        return rate(self.sweep, len(self.periods)) if set(self.periods) == {1} else S.One
+
+    def distances(self, start: Any, sweeps: int, digits: int | None = None) -> tuple[Expr, ...]:
+        """The total-variation distance to the stationary law after 0, 1, ..., `sweeps` sweeps.
+
+        With several closed classes it is the distance to the limit from that start.
+        """
+        first = as_start(start, self.space)
+        end = self.stationary() if len(self.periods) == 1 else self.limit(first)
+        limits.require(
+            "sweeps", 100 * _whole(sweeps), "Distances, at 100 sweeps each", "Ask for fewer"
+        )
+        found, masses = [], first.masses
+        for k in progress(range(_whole(sweeps) + 1), "Distances"):
+            found.append(replace(first, masses=masses, digits=None).distance(end, digits))
+            is_known = "weights" in vars(masses) and masses.weights.rational
+            masses = (
+                Pushed(self, Known(masses.weights), 1)
+                if is_known
+                else Pushed(self, first.masses, k + 1)
+            )
+        return tuple(found)
+
+    def sweeps_within(self, tolerance: Any, start: Any = None) -> int:
+        """The first sweep whose law is within a total-variation `tolerance` of the limit.
+
+        Without a start, it is the first at which that is so from every start.
+        """
+        bound = centre(Reader().value(tolerance))
+        if not bound.is_Rational or bound <= 0:
+            raise ModelError(
+                f"The tolerance {tolerance!r:.70} must be a positive fraction or decimal."
+            )
+        if start is None:
+            self.space.require("kernel_states", "Starts to try", "Give a start")
+        starts = [
+            as_start(s, self.space)
+            for s in (map(self.space.label, range(self.space.size)) if start is None else [start])
+        ]
+        return first_within(self, [(s.masses, self.limit(s).masses) for s in starts], bound)
+
+    def simulate(self, sweeps: int, start: Any = None, seed: int = 0) -> Trace:
+        """A seeded run, by default from the first state."""
+        from symcompat.chains.simulation import Trace
+
+        limits.require("sweeps", _whole(sweeps), "Sweeps", "Simulate fewer")
+        if not sweeps or not isinstance(seed, numbers.Integral):
+            raise ModelError(
+                "A simulation needs at least one sweep, and a whole number for its seed."
+            )
+        first = as_start(self.space.label(0) if start is None else start, self.space)
+        self.after(1, first).masses.require_values()
+        return Trace(self, int(sweeps), first, int(seed))
 
     def law(self, masses: Masses, origin: Origin) -> Distribution:
         return Distribution(self.space, masses, origin, self.domain, self.style)
@@ -242,10 +315,11 @@ class Chain(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):
-    """A chain with a start, either of which can have parameters."""
+    """A chain with a start and a number of sweeps, any of which can have parameters."""
 
     chain: Chain
     start: Distribution
+    sweeps: Expr = S.Zero
 
     def law(self, masses: Masses, derive: Any) -> Distribution:
         domain = self.chain.domain & self.start.domain
@@ -255,22 +329,29 @@ class Run(Result):
 
     @property
     def free_symbols(self) -> set[Symbol]:
-        return self.chain.free_symbols | self.start.parameters()
+        return self.chain.free_symbols | self.start.parameters() | set(self.sweeps.free_symbols)
 
     def substituted(self, substitution: Substitution) -> Run:
-        return Run(self.chain.substituted(substitution), self.start.substituted(substitution))
+        chain, start = self.chain.substituted(substitution), self.start.substituted(substitution)
+        return Run(chain, start, substitution.values.get(self.sweeps, self.sweeps))
 
     def blocks(self) -> Sequence[Block]:
         return [self.chain.description(), Paragraph("It starts from"), *self.start.blocks()]
 
 
-def mixture(parts: Sequence[tuple[Expr, Masses]]) -> Masses:
-    """Distributions mixed with the given chances."""
-    columns = [
-        [chance * cell for cell in m.weights.ratios(m.weights.values, total(m.weights.values))]
-        for chance, m in parts
-    ]
-    return Known(Weights.of([Add(*cells) for cells in zip(*columns, strict=True)]))
+def _count(sweeps: Any) -> Expr:
+    if isinstance(sweeps, str) and sweeps.isidentifier():
+        return Symbol(sweeps)
+    return sweeps if isinstance(sweeps, Symbol) else S(_whole(sweeps))
+
+
+def _whole(sweeps: Any) -> int:
+    if not isinstance(sweeps, numbers.Integral) or int(sweeps) < 0:
+        raise ModelError(
+            f"{sweeps!r:.70} is not a number of sweeps. Give a whole number, 0 or more."
+        )
+    limits.require("sweeps", int(sweeps) >> 100, "Sweeps, in units of 2^100", "Use .limit(start)")
+    return int(sweeps)
 
 
 def _law_reached(state: int, chain: Chain) -> Distribution:
@@ -286,5 +367,5 @@ def _limit(run: Run) -> Distribution:
     return run.chain.limit(run.start)
 
 
-def _after(sweeps: Any, run: Run) -> Distribution:
-    return run.chain.after(sweeps, run.start)
+def _after(run: Run) -> Distribution:
+    return run.chain.after(run.sweeps, run.start)

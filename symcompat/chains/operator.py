@@ -13,7 +13,7 @@ from sympy import Expr, S
 
 from symcompat.exact.expressions import by_name
 from symcompat.exact.polynomials import Ring, generators_of
-from symcompat.exact.sweep import Array, Step, Sweep
+from symcompat.exact.sweep import Array, Sweep
 from symcompat.exact.weights import Weights, objects, summed
 from symcompat.limits import limits
 from symcompat.probability.table import probability
@@ -40,53 +40,33 @@ class Operator:
     @classmethod
     def of(cls, sweep: Sweep, start: Weights | None = None) -> Operator:
         if sweep.rational and (start is None or start.rational):
-            scales = [math.lcm(*set(step.totals.ravel().tolist())) for step in sweep.steps]
-            weights = (
-                step.weights.astype(object) * (scale // step.totals.astype(object))
-                for step, scale in zip(sweep.steps, scales, strict=True)
-            )
-            return cls(
-                sweep,
-                tuple(weights),
-                tuple(scales),
-                sweep.mix,
-                None,
-                start.values if start else None,
-            )
-        # The mixing weights and the start are handled as two more tables of one row.
-        extras = [
-            [S(chance) for chance in sweep.mix],
-            [start.expr(v) for v in start.values] if start else [],
-        ]
-        steps = [
-            *sweep.steps,
-            *(Step((0,), objects(row or [S.One]), objects([S.One])) for row in extras),
-        ]
-        tables = [np.frompyfunc(probability, 2, 1)(step.weights, step.totals) for step in steps]
-        rows = [_rows(table, step.axes) for table, step in zip(tables, steps, strict=True)]
-        names = [name for table in rows[:-2] for row in table for name in _named(row)]
-        names += [e for table in rows[-2:] for e in table[0] if not _is_rational_function([e])]
-        if len(names := list(dict.fromkeys(names))) > FEW_NAMES:
-            return cls(
-                sweep,
-                tuple(tables[:-2]),
-                (S.One,) * len(sweep.steps),
-                tuple(extras[0]),
-                None,
-                tables[-1],
-            )
-        plain = [
-            entry for table in tables for entry in table.flat if _is_rational_function([entry])
-        ]
-        ring = Ring([*sorted(generators_of(plain), key=by_name), *names])
-        converted = [
-            _in_ring(t, step.axes, ring, k < len(sweep.steps))
-            for k, (t, step) in enumerate(zip(tables, steps, strict=True))
-        ]
-        arrays, scales = zip(*converted, strict=True)
-        return cls(
-            sweep, arrays[:-2], scales[:-2], tuple(arrays[-2][: len(sweep.mix)]), ring, arrays[-1]
+            return cls._of_integers(sweep, start.values if start else None)
+        tables = [np.frompyfunc(probability, 2, 1)(s.weights, s.totals) for s in sweep.steps]
+        mix = tuple(map(S, sweep.mix))
+        begun = start or Weights(objects([1]))
+        extras = [*mix, *(begun.ring.generators if begun.ring else map(begun.expr, begun.values))]
+        rows = (row for t, s in zip(tables, sweep.steps, strict=True) for row in _rows(t, s.axes))
+        names = {name: None for row in rows for name in _named(row)}
+        names |= {entry: None for entry in extras if not _is_rational_function([entry])}
+        if len(names) > FEW_NAMES:
+            masses = objects(list(map(begun.expr, begun.values)))
+            return cls(sweep, tuple(tables), (S.One,) * len(tables), mix, None, masses)
+        entries = [*extras, *(entry for table in tables for entry in table.flat)]
+        symbols = generators_of(entry for entry in entries if _is_rational_function([entry]))
+        ring = Ring([*sorted(symbols, key=by_name), *names])
+        converted = (_in_ring(t, s.axes, ring) for t, s in zip(tables, sweep.steps, strict=True))
+        weights, scales = zip(*converted, strict=True)
+        chances = tuple(ring.over_common_denominator(mix)[0])
+        return cls(sweep, weights, scales, chances, ring, begun.within(ring))
+
+    @classmethod
+    def _of_integers(cls, sweep: Sweep, start: Array | None) -> Operator:
+        scales = tuple(math.lcm(*set(step.totals.ravel().tolist())) for step in sweep.steps)
+        weights = tuple(
+            step.weights.astype(object) * (scale // step.totals.astype(object))
+            for step, scale in zip(sweep.steps, scales, strict=True)
         )
+        return cls(sweep, weights, scales, sweep.mix, None, start)
 
     @classmethod
     def of_support(cls, sweep: Sweep) -> Operator:
@@ -151,11 +131,11 @@ class Operator:
 
     def points(self, states: Array, shape: Sequence[int]) -> Array:
         """A unit mass on each of `states`, in arrays of `shape` stacked along a new first axis."""
-        one = np.True_ if self.weights[0].dtype == bool else self.scales[0] ** 0
-        masses = np.full(
-            (len(states), math.prod(shape)),
-            _scalar(one * np.False_ if one is np.True_ else one * 0),
+        is_support = self.weights[0].dtype == bool
+        zero, one = (
+            (np.False_, np.True_) if is_support else (self.scales[0] * 0, self.scales[0] ** 0)
         )
+        masses = np.full((len(states), math.prod(shape)), _scalar(zero))
         masses[np.arange(len(states)), states] = _scalar(one)
         return masses.reshape(-1, *shape)
 
@@ -174,7 +154,7 @@ class Operator:
         paths = math.prod(longest) * (math.factorial(len(longest)) if kind == "shuffled" else 1)
         terms = min(
             math.comb(int(degree) + len(self.ring.generators), int(degree)),
-            (paths * states) ** sweeps // states,
+            (paths * states) ** min(sweeps, 64) // states,
         )
         limits.require(
             "terms",
@@ -208,12 +188,9 @@ def _named(row: Array) -> list[Expr]:
     return [entry for entry in row if not _is_rational_function([entry])][1:]
 
 
-def _in_ring(
-    table: Array, axes: tuple[int, ...], ring: Ring, sums_to_one: bool
-) -> tuple[Array, Any]:
-    places = _rows(np.arange(table.size).reshape(table.shape), axes)
+def _in_ring(table: Array, axes: tuple[int, ...], ring: Ring) -> tuple[Array, Any]:
     entries, remainders = list(table.flat), []
-    for row in places if sums_to_one else ():
+    for row in _rows(np.arange(table.size).reshape(table.shape), axes):
         if named := [k for k in row if not _is_rational_function([entries[k]])]:
             remainders.append((named[0], row))
             entries[named[0]] = S.Zero

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Literal
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import sympy
 from sympy import Add, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.chains.chain import Chain
+from symcompat.chains.evolution import Pushed
 from symcompat.display.blocks import Inline, Paragraph, listing
 from symcompat.display.formulas import Style
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import defined, substitute
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
@@ -24,25 +25,36 @@ from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
 from symcompat.notation.syntax import Conditioned, Group, Name, Node
 from symcompat.probability.conditional import Conditional
+from symcompat.probability.distribution import Distribution
 from symcompat.probability.entries import as_list
 from symcompat.probability.masses import Masses
-from symcompat.probability.result import Substitution
+from symcompat.probability.result import Origin, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table, row_name
 from symcompat.probability.variables import Space, as_names
+
+if TYPE_CHECKING:
+    from symcompat.chains.diagnosis import Diagnosis
+
+
+class Judge(NamedTuple):
+    """What a scan may ask about compatibility, which is another package's question."""
+
+    verdict: Callable[[Specification], Any]
+    common_joint: Callable[[Specification], Masses | None]
+    """The joint of compatible positive conditionals, which spares the solve."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan(Chain):
     """A chain whose steps are the conditionals at the positions `order`.
 
-    A `random` scan takes one of them, with chances in proportion to `mix`. `common_joint` finds
-    the joint of compatible positive conditionals, which spares the solve.
+    A `random` scan takes one of them, with chances in proportion to `mix`.
     """
 
     specification: Specification
     order: tuple[int, ...]
-    common_joint: Callable[[Specification], Masses | None]
+    judge: Judge
     kind: Literal["fixed", "random", "shuffled"] = "fixed"
     mix: tuple[Expr, ...] = ()
 
@@ -110,11 +122,36 @@ class Scan(Chain):
     def free_symbols(self) -> set[Symbol]:
         return self.specification.free_symbols.union(*(chance.free_symbols for chance in self.mix))
 
+    def within_sweep(self) -> list[Distribution]:
+        """The law just after each update of a fixed scan that has settled. The last is stationary."""
+        if self.kind != "fixed":
+            raise Unsupported(
+                "Only a fixed scan has the same updates in every sweep. Use .stationary()."
+            )
+        law = self.stationary()
+        return [
+            self.law(
+                law.masses if self.known_law() else Pushed(self, law.masses, 0, k + 1),
+                Origin(self, partial(_after_update, k)),
+            )
+            for k in range(len(self.order) - 1)
+        ] + [law]
+
+    def diagnose(self) -> Diagnosis:
+        """The specified conditionals against those of the stationary law."""
+        from symcompat.chains.diagnosis import Diagnosis
+
+        return Diagnosis(self)
+
     def known_law(self) -> Masses | None:
+        return self._common_joint
+
+    @cached_property
+    def _common_joint(self) -> Masses | None:
         if not self.positive:
             return None
         used = tuple(self.specification.conditionals[k] for k in sorted(set(self.order)))
-        return self.common_joint(replace(self.specification, conditionals=used))
+        return self.judge.common_joint(replace(self.specification, conditionals=used))
 
     def substituted(self, substitution: Substitution) -> Scan:
         mix = tuple(defined(centre(substitute(chance, substitution.values))) for chance in self.mix)
@@ -137,6 +174,10 @@ class Scan(Chain):
             return Paragraph(*lead, ", chosen with equal probabilities.")
         chances: list[Inline] = [self.style.node(chance / Add(*self.mix)) for chance in self.mix]
         return Paragraph(*lead, ", chosen with probabilities ", *listing(chances), ".")
+
+
+def _after_update(k: int, scan: Scan) -> Distribution:
+    return scan.within_sweep()[k]
 
 
 def as_order(order: Any, stated: Specification) -> tuple[int, ...]:

@@ -20,11 +20,7 @@ def as_start(start: Any, space: Space) -> Distribution:
     A state is text such as `"X=0, Y=1"`, a mapping, or a level for each variable in order.
     """
     if isinstance(start, Distribution):
-        if sorted(start.levels.items()) != sorted(space.levels.items()):
-            raise ModelError(
-                f"The start must be a distribution with the chain's levels, {space.levels}."
-            )
-        return start if start.space == space else start.marginal(space.names)
+        return start.aligned(space)
     listed = as_list(start)
     if listed is not None and len(listed) == len(space) and as_list(listed[0]) is None:
         start = dict(zip(space.names, listed, strict=True))

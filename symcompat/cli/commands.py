@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from symcompat.cli.data import chain_data, report_data, verdict_data
+from symcompat.cli.marking import verify
 from symcompat.cli.options import answering, on_model, order_option
 from symcompat.cli.output import Output
 from symcompat.display.document import Document
@@ -20,6 +21,9 @@ def symcompat() -> None:
 
     The exit status is 0 for any answer, 1 if verify finds a wrong line, and 2 for a refusal.
     """
+
+
+symcompat.add_command(verify)
 
 
 @symcompat.command()

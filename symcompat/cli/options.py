@@ -54,21 +54,59 @@ def answering(command: Command) -> Command:
     return wrapper
 
 
+# What a file may not say about itself. Each is a keyword of `load`, passed only if it is given.
+_READING: dict[str, dict[str, Any]] = {
+    "--rounded": {"is_flag": True, "help": "Decimals are only good to their last digit."},
+    "--encoding": {"help": "The encoding of text that is not UTF-8."},
+    "--levels": {
+        "multiple": True,
+        "metavar": "NAME=A,B",
+        "help": "A variable's levels, base first.",
+    },
+    "--target": {"multiple": True, "metavar": "NAME", "help": "Tables: a variable before the bar."},
+    "--given": {"multiple": True, "metavar": "NAME", "help": "Tables: a variable behind the bar."},
+    "--counts": {"is_flag": True, "help": "Tables: the entries are counts."},
+    "--totals/--no-totals": {"help": "Tables: whether a last row or column holds totals."},
+    "--data": {"is_flag": True, "help": "Tables: each row is one observation."},
+    "--dropna": {"is_flag": True, "help": "Tables: skip observations with missing values."},
+    "--response": {
+        "multiple": True,
+        "metavar": "NAME",
+        "help": "Coefficients: each file's response.",
+    },
+    "--numeric": {"multiple": True, "metavar": "NAME", "help": "Coefficients: a term is a number."},
+    "--link": {"multiple": True, "help": "Coefficients: logit, probit, cloglog or linear."},
+    "--odds-ratios/--no-odds-ratios": {"help": "Coefficients: whether they are exponentiated."},
+    "--variance": {
+        "multiple": True,
+        "metavar": "NAME=V",
+        "help": "Coefficients: a residual variance.",
+    },
+    "--precision": {"help": "Coefficients: how far each may be from the true estimate."},
+}
+
+
 def on_model(command: Command) -> Command:
     """Give a command the `model` in its files."""
 
-    @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-    @click.option(
-        "--set", "values", multiple=True, metavar="NAME=VALUE", help="Give a parameter a value."
-    )
-    @click.option("--rounded", is_flag=True, help="Decimals are only good to their last digit.")
     @functools.wraps(command)
-    def wrapper(
-        files: tuple[Path, ...], values: tuple[str, ...], rounded: bool, **options: Any
-    ) -> Any:
-        return command(model=load(*files, rounded=rounded).subs(dict(map(pair, values))), **options)
+    def wrapper(files: tuple[Path, ...], values: tuple[str, ...], **options: Any) -> Any:
+        names = (flag.split("/")[0][2:].replace("-", "_") for flag in _READING)
+        reading = {name: v for name in names if (v := options.pop(name)) not in (None, ())}
+        if "levels" in reading:
+            reading["levels"] = {k: v.split(",") for k, v in map(pair, reading["levels"])}
+        if "variance" in reading:
+            reading["variance"] = dict(map(pair, reading["variance"]))
+        model = load(*files, **reading).subs(dict(map(pair, values)))
+        return command(model=model, **options)
 
-    return wrapper
+    decorated: Command = wrapper
+    for flag, settings in reversed(_READING.items()):
+        decorated = click.option(flag, default=None, **settings)(decorated)
+    setting = {"multiple": True, "metavar": "NAME=VALUE", "help": "Give a parameter a value."}
+    decorated = click.option("--set", "values", **setting)(decorated)  # type: ignore[arg-type]
+    files = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+    return files(decorated)
 
 
 def pair(text: str) -> tuple[str, str]:

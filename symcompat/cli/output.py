@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from symcompat.display.document import Displayed
 from symcompat.errors import ModelError
+from symcompat.saving import save
 
 FORMATS = ("text", "latex", "markdown", "html", "json")
 SUFFIXES = {".tex": "latex", ".md": "markdown", ".html": "html", ".json": "json"}
@@ -43,25 +42,11 @@ class Output:
             case "markdown":
                 text = result().markdown()
             case "html":
-                text = result().html()  # type: ignore[attr-defined]
+                text = result().html()
             case _:
                 text = str(result())
-        self.write_text(text)
-
-    def write_text(self, text: str) -> None:
-        """Write the whole text or nothing: a file is replaced only once it is complete."""
+        content = f"{text}\n".encode(errors="backslashreplace")
         if self.path is None:
-            click.echo(text.encode(errors="backslashreplace"))
-            return
-        content, path = f"{text}\n".encode(errors="backslashreplace"), self.path.resolve()
-        try:
-            if path.exists() and not path.is_file():
-                path.write_bytes(content)  # a device or a pipe must not be replaced
-                return
-            with TemporaryDirectory(dir=path.parent) as folder:
-                (draft := Path(folder, path.name)).write_bytes(content)
-                if path.exists():
-                    shutil.copymode(path, draft)
-                draft.replace(path)
-        except OSError as error:
-            raise ModelError(f"{self.path} cannot be written: {error.strerror}.") from None
+            click.echo(content, nl=False)
+        else:
+            save(self.path, content)

@@ -12,6 +12,8 @@ import sympy
 from flint import arb, ctx, fmpq
 from sympy import Expr, S
 
+from symcompat.errors import Unsupported
+
 Interval = tuple[Fraction, Fraction]
 
 WIDEST = 2**22  # binary exponents past this are not written out as fractions
@@ -55,6 +57,8 @@ def balls(exprs: Sequence[Expr], bits: int, point: Mapping[Expr, Expr] | None = 
                 known[expr] = visit(expr.base) ** expr.exp.p
             elif expr.func in _FUNCTIONS:
                 known[expr] = _FUNCTIONS[expr.func](*map(visit, expr.args))
+            elif hasattr(expr, "enclose"):
+                known[expr] = expr.enclose(*map(visit, expr.args))
             elif isinstance(expr, sympy.CRootOf) and expr.is_real:
                 step = sympy.Rational(1, 2**bits)
                 known[expr] = visit(expr.eval_rational(step)) + arb(0, 1) * visit(step)
@@ -72,6 +76,12 @@ def ball_sign(expr: Expr, bits: int, point: Mapping[Expr, Expr] | None = None) -
     return 1 if ball > 0 else -1 if ball < 0 else None
 
 
+def rough_size(constant: Expr) -> float:
+    """A lower bound on the absolute value of a constant, to compare with a limit."""
+    (ball,) = balls([constant], 64)
+    return min(float(ball.abs_lower()), 1e18) if ball.is_finite() else 0.0
+
+
 def intervals(exprs: Sequence[Expr], bits: int) -> list[Interval | None]:
     """Rational bounds on each constant, where there are any at this precision.
 
@@ -80,6 +90,19 @@ def intervals(exprs: Sequence[Expr], bits: int) -> list[Interval | None]:
     True
     """
     return [_interval(ball) for ball in balls(exprs, bits)]
+
+
+def floors(exprs: Sequence[Expr], bits: int) -> list[int]:
+    """Non-negative constants in units of `2**-bits`, rounded down by less than 2 units."""
+    found = {expr: (expr.p << bits) // expr.q for expr in exprs if expr.is_Rational}
+    for extra in (32, 1024, 2**16):
+        pending = [expr for expr in dict.fromkeys(exprs) if expr not in found]
+        for expr, ends in zip(pending, intervals(pending, bits + extra), strict=True):
+            if ends is not None and (ends[1] - ends[0]) * 2**bits < 1:
+                found[expr] = max(0, math.floor(ends[0] * 2**bits))
+    if any(expr not in found for expr in exprs):
+        raise Unsupported("The digits of a probability could not be certified.")
+    return [found[expr] for expr in exprs]
 
 
 def _interval(ball: Any) -> Interval | None:

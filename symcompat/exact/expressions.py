@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import sympy
@@ -10,6 +10,7 @@ from sympy import Add, Basic, Expr, Function, Mul, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symcompat.errors import ModelError
+from symcompat.exact.balls import ball_sign, rough_size
 from symcompat.limits import limits
 
 
@@ -116,6 +117,32 @@ def exponent_of(expr: Expr) -> Expr | None:
     return Add(*(u for _, u in parts)) if all(base is S.Exp1 for base, _ in parts) else None
 
 
+def absolute(value: Expr) -> Expr:
+    """The absolute value, where symbols are real."""
+    exponent, rest = _exponential_part(value)
+    return sympy.exp(exponent) * sympy.Abs(rest, evaluate=not rest.has(sympy.exp, sympy.Pow))
+
+
+def _sum(*terms: Expr) -> Expr:
+    _require_digits({number.q for number in _coefficients(terms)})
+    return Add(*terms)
+
+
+def _product(*factors: Expr) -> Expr:
+    _require_digits([max(abs(number.p), number.q) for number in _coefficients(factors)])
+    return Mul(*factors)
+
+
+def _require_digits(factors: Collection[int]) -> None:
+    if len(factors) > 1:
+        digits = sum(factor.bit_length() - 1 for factor in factors) * 0.302
+        limits.require("digits", digits, "Digits in a sum or product", "Use shorter numbers")
+
+
+def _coefficients(parts: Iterable[Expr]) -> list[Expr]:
+    return [c for part in parts if (c := part.as_coeff_Mul()[0]).is_Rational]
+
+
 def _gamma_like(function: Callable[..., Expr]) -> Callable[..., Expr]:
     def guarded(*arguments: Expr) -> Expr:
         size = max(map(_largest_coefficient, arguments))
@@ -128,6 +155,9 @@ def _gamma_like(function: Callable[..., Expr]) -> Callable[..., Expr]:
 _GUARDED: dict[Any, Callable[..., Expr]] = {
     sympy.Pow: power,
     sympy.exp: exponential,
+    sympy.Abs: absolute,
+    Add: _sum,
+    Mul: _product,
     **{f: _gamma_like(f) for f in (sympy.factorial, sympy.binomial, sympy.gamma)},
 }
 
@@ -157,9 +187,7 @@ def substitute(expr: Basic, values: Mapping[Any, Basic]) -> Any:
 
 def defined(expr: Expr) -> Expr:
     """`expr` itself, unless it is visibly infinite or not real."""
-    if not expr.is_Rational and expr.has(
-        S.NaN, S.ComplexInfinity, S.Infinity, -S.Infinity, S.ImaginaryUnit
-    ):
+    if not expr.is_Rational and any(map(_is_undefined, sympy.preorder_traversal(expr))):
         raise ModelError(
             "the value is not a finite real number. Look for a division by zero, or a logarithm "
             "or root of a number that is not positive."
@@ -167,11 +195,28 @@ def defined(expr: Expr) -> Expr:
     return expr
 
 
+_UNDEFINED = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit)
+
+
+def _is_undefined(part: Basic) -> bool:
+    if not part.args:
+        return any(part is value for value in _UNDEFINED)
+    needs_positive = isinstance(part, sympy.log) or (part.is_Pow and part.exp.is_integer is False)
+    return needs_positive and ball_sign(part.args[0], 64) == -1
+
+
 def _largest_coefficient(expr: Expr) -> float:
-    coefficients = (term.as_coeff_Mul()[0] for term in Add.make_args(expr))
-    return max(
-        (min(abs(c.p), c.q * 10**18) / c.q for c in coefficients if c.is_Rational), default=0
-    )
+    """About the size of the largest constant that a term of `expr` is a multiple of."""
+    largest = 0.0
+    for term in Add.make_args(expr):
+        constant = (
+            term if term.is_Rational else Mul(*(f for f in Mul.make_args(term) if f.is_number))
+        )
+        if constant.is_Rational:
+            largest = max(largest, min(abs(constant.p), constant.q * 10**18) / constant.q)
+        else:
+            largest = max(largest, rough_size(constant))
+    return largest
 
 
 def by_name(symbol: Symbol) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpz
 from sympy import Add, Expr, Integer, Mul, S
 
 from symcompat.exact.expressions import by_name
@@ -88,7 +89,10 @@ class Weights:
     @classmethod
     def coprime(cls, integers: Sequence[int]) -> Weights:
         """Weights in the proportions of `integers`, with no common factor."""
-        common = math.gcd(*integers)
+        if max(integers).bit_length() < 4096:
+            common = math.gcd(*integers)
+        else:  # Python's own gcd takes quadratic time
+            common = int(reduce(fmpz.gcd, map(fmpz, integers)))
         return cls(objects([n // common for n in integers] if common > 1 else integers))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,6 +113,15 @@ class Weights:
             return set()
         parts = self.ring.generators if self.ring else generators_of(self.values)
         return {symbol for part in parts for symbol in part.free_symbols}
+
+    def within(self, ring: Ring) -> Array:
+        """Weights in the same proportions, in a ring that has generators for all of them."""
+        if self.ring is None:
+            return objects(ring.over_common_denominator(map(self.expr, self.values))[0])
+        if self.ring.generators == ring.generators:
+            return self.values
+        images = [ring.fraction(generator)[0] for generator in self.ring.generators]
+        return objects([value.compose(*images, ctx=ring.context) for value in self.values])
 
     def expr(self, value: Any, names: Sequence[Expr] | None = None) -> Expr:
         """An entry or a sum of entries in SymPy, with other `names` for a ring's generators."""

@@ -177,4 +177,4 @@ def _coprime_base(numbers: Iterable[int]) -> list[int]:
                 common,
                 *(n // common ** sympy.multiplicity(common, n) for n in (other, number)),
             ]
-    return sorted(sympy.perfect_power(n)[0] if fmpz(n).is_perfect_power() else n for n in base)
+    return sorted(int(sympy.perfect_power(n)[0]) if fmpz(n).is_perfect_power() else n for n in base)

@@ -8,7 +8,7 @@ from functools import partial
 import sympy
 from sympy import Expr, S
 
-from symcompat.exact.expressions import apply, expit, exponential, power
+from symcompat.exact.expressions import absolute, apply, expit, exponential, power
 
 
 def _normal_cdf(z: Expr) -> Expr:
@@ -27,7 +27,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Expr], int]] = {
     "Phi": (_normal_cdf, 1),
     "erf": (sympy.erf, 1),
     "tanh": (lambda x: 2 * expit(2 * x) - 1, 1),
-    "abs": (sympy.Abs, 1),
+    "abs": (absolute, 1),
     "min": (sympy.Min, 2),
     "max": (sympy.Max, 2),
     "factorial": (partial(apply, sympy.factorial), 1),

@@ -24,9 +24,10 @@ GRAMMAR = rf"""
 ?start: conditioned
       | conditioned "~" NAME "(" items ")"       -> drawn
       | items _IN "{{" items "}}"                -> levels
-      | items _IN OPEN sum "," sum CLOSE         -> range
+      | items _IN OPEN sum "," sum closing       -> range
       | KEYWORD items                            -> declaration
 
+!closing: ")" | "]"
 conditioned: items ("|" items)?
 items: relation | items "," relation
 ?relation: sum | relation RELATION sum
@@ -56,7 +57,6 @@ _FACTORIAL: /!(?!=)/
 SIGN: /[-+]/
 TIMES: /[*\/]/
 OPEN: /[(\[]/
-CLOSE: /[)\]]/
 NUMBER: /([0-9]+\.[0-9]*(?!\.)|\.?[0-9]+)([eE][-+]?[0-9]+)?(\s*%)?/
 NAME: /[^\W\d]\w*(\.[^\W\d]\w*)*'*|{QUOTED}|\.\.\./
 %ignore /\s+/
@@ -301,6 +301,9 @@ class _Builder(Transformer[Token, Node]):
 
     def range(self, names: list[Node], opening: str, low: Node, high: Node, closing: str) -> Node:
         return syntax.Range(_names(names), _done(low), _done(high), opening + closing)
+
+    def closing(self, token: Token) -> str:
+        return str(token)
 
     def declaration(self, keyword: Token, items: list[Node]) -> Node:
         return syntax.Declaration(keyword.strip(), tuple(items))

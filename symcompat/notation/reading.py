@@ -14,7 +14,7 @@ from sympy import Add, Expr, Float, Mul, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.errors import ModelError
-from symcompat.exact.expressions import defined, exponential, power, substitute
+from symcompat.exact.expressions import apply, defined, exponential, power, substitute
 from symcompat.exact.numbers import Estimate, decimal, from_float, last_place
 from symcompat.notation import syntax
 from symcompat.notation.characters import spelled
@@ -102,11 +102,11 @@ class Reader:
             case syntax.Negation(operand):
                 return -self.expr(operand)
             case syntax.Sum(terms):
-                return Add(*map(self.expr, terms))
+                return apply(Add, *map(self.expr, terms))
             case syntax.Product(factors):
-                return Mul(*map(self.expr, factors))
+                return apply(Mul, *map(self.expr, factors))
             case syntax.Quotient(top, bottom):
-                return self.expr(top) * defined(1 / self.expr(bottom))
+                return apply(Mul, self.expr(top), defined(1 / self.expr(bottom)))
             case syntax.Power(Name("e"), exponent):
                 return exponential(self.expr(exponent))
             case syntax.Power(base, exponent):
@@ -141,12 +141,12 @@ class Reader:
     def call(self, function: str, arguments: tuple[Node, ...]) -> Expr:
         if function not in FUNCTIONS:
             raise ModelError(f"{function} can only stand before P(...), on the left of a line.")
-        apply, count = FUNCTIONS[function]
+        build, count = FUNCTIONS[function]
         if len(arguments) != count:
             raise ModelError(f"{function} takes {count} argument(s), not {len(arguments)}.")
         values = [self.formula(argument) for argument in arguments]
         try:
-            return defined(apply(*values))
+            return defined(build(*values))
         except ValueError:  # SymPy's word for ordering what is not real
             raise ModelError(f"the arguments of {function} must be real numbers.") from None
 

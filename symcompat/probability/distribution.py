@@ -27,8 +27,10 @@ from symcompat.exact.zero import equal
 from symcompat.notation.parser import blaming
 from symcompat.probability import tabulation
 from symcompat.probability.conditional import Conditional
+from symcompat.probability.distance import distance, distance_digits
 from symcompat.probability.entries import as_list, read_entries
 from symcompat.probability.events import Event
+from symcompat.probability.indexed import frame_cells, has_labels
 from symcompat.probability.masses import Known, LogLinear, Marginal, Masses, Ratios
 from symcompat.probability.regression import Regression, term_expr
 from symcompat.probability.result import Origin, Result, Substitution
@@ -196,6 +198,25 @@ class Distribution(Result):
             *([masks[k].states & within for k in side] for side in ((0, 3), (1, 2)))
         )
 
+    def distance(self, other: Distribution, digits: int | None = None) -> Expr:
+        """The total-variation distance to another distribution, exactly or to certified `digits`.
+
+        >>> joint({"X": [0, 1]}, [1, 1]).distance(joint({"X": [0, 1]}, [1, 2]))
+        1/6
+        """
+        masses = self.masses, other.aligned(self.space).masses
+        if (digits := digits or self.digits or other.digits) is None:
+            return distance(*masses)
+        return as_float(distance_digits(*masses, Rounding(digits)), digits)
+
+    def aligned(self, space: Space) -> Distribution:
+        """The distribution with its variables in the order of a space that has the same ones."""
+        if set(self.space) != set(space):
+            raise ModelError(
+                f"The distribution must have the levels {space.levels}, not {self.levels}."
+            )
+        return self if self.space == space else self.marginal(space.names)
+
     def _cross_ratio(self, above: Sequence[Array], below: Sequence[Array]) -> Expr:
         weights = self.masses.weights
         if not all((mask & self.masses.support).any() for mask in below):
@@ -335,6 +356,7 @@ def joint(levels: Mapping[Any, Any], cells: Any) -> Distribution:
     """
     space = Space.of(levels)
     with blaming("The cells"):
+        cells = frame_cells(cells, space) if has_labels(cells) else cells
         flat = _flattened(cells, space.shape)
         if len(flat) != space.size or not len(space):
             raise ModelError(

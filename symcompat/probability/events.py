@@ -11,12 +11,15 @@ import numpy as np
 from symcompat.errors import ModelError
 from symcompat.exact.expressions import substitute
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import total
+from symcompat.exact.weights import summed, total
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.syntax import Conditioned, Levels, Name, Node, Probability, Relation
 from symcompat.probability.formula import variables_in
+from symcompat.probability.masses import Ratios
 from symcompat.probability.scope import Scope, level_of
 from symcompat.probability.variables import Space, as_level
+
+MARGIN_LEVELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,24 @@ class Event:
         zero = values[0] * 0
         top, bottom = (total(values[m]) if m.any() else zero for m in (self.states, self.condition))
         return [top], bottom
+
+
+def margin_entries(space: Space) -> tuple[list[Probability], Ratios]:
+    """The marginal probabilities of the first few levels of each variable, and how to find them.
+
+    Only the second level of a binary variable is listed.
+    """
+    places = [range(1, 2) if len(v) == 2 else range(min(len(v), MARGIN_LEVELS)) for v in space]
+
+    def ratios(values: Array) -> tuple[list[Any], Any]:
+        array, axes = values.reshape(space.shape), range(len(space))
+        sums = (summed(array, tuple(k for k in axes if k != axis)).ravel() for axis in axes)
+        return [s[k] for s, shown in zip(sums, places, strict=True) for k in shown], total(values)
+
+    labels = [
+        Probability((v.at(k),)) for v, shown in zip(space, places, strict=True) for k in shown
+    ]
+    return labels, ratios
 
 
 def _mask(relations: Sequence[Node], space: Space) -> Array:

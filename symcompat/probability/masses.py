@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -13,10 +13,11 @@ import numpy as np
 from sympy import Add, Expr, Symbol
 
 from symcompat.errors import ModelError
+from symcompat.exact.balls import floors
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import exponential
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import Weights, summed
+from symcompat.exact.weights import Weights, objects, summed, total
 from symcompat.probability.regression import Term, tabulated_terms, term_expr
 from symcompat.probability.variables import Space
 
@@ -55,6 +56,19 @@ class Masses(ABC):
         The bound is about `2**-bits` of their sum. None means that exact weights are no dearer.
         """
         return None
+
+    def cells(self) -> list[Expr]:
+        """The exact probabilities."""
+        return self.weights.ratios(self.weights.values, total(self.weights.values))
+
+    def lower_bounds(self, bits: int) -> Array:
+        """The probabilities in units of `2**-bits`, each rounded down by a unit or two."""
+        self.require_values()
+        enclosed = self.enclosure(bits + 4)
+        if enclosed is None and not self.weights.rational:
+            return objects(floors(self.cells(), bits))
+        values, error = enclosed or (self.weights.values, 0)
+        return (np.maximum(values - error, 0) << bits) // (values.sum() + error)  # type: ignore[no-any-return]
 
     def require_values(self) -> None:
         """Refuse to give digits while there are parameters."""
@@ -128,6 +142,49 @@ class Marginal(Masses):
     def enclosure(self, bits: int) -> tuple[Array, int] | None:
         enclosed = self.whole.enclosure(bits)
         return enclosed and (self._summed(enclosed[0]), enclosed[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Masses):
+    """Distributions mixed with positive chances."""
+
+    parts: Sequence[tuple[Expr, Masses]]
+
+    @classmethod
+    def of(cls, parts: Iterable[tuple[Expr, Masses]]) -> Masses:
+        used = tuple((chance, masses) for chance, masses in parts if chance != 0)
+        return used[0][1] if len(used) == 1 else cls(used)
+
+    def solve(self) -> Weights:
+        if all(chance.is_Rational and masses.weights.rational for chance, masses in self.parts):
+            shares = Weights.of([c / total(m.weights.values) for c, m in self.parts]).values
+            arrays = (
+                m.weights.values * share for share, (_, m) in zip(shares, self.parts, strict=True)
+            )
+            return Weights.coprime(list(sum(arrays, np.zeros(1, object))))
+        columns = ([chance * cell for cell in masses.cells()] for chance, masses in self.parts)
+        return Weights.of([Add(*cells) for cells in zip(*columns, strict=True)])
+
+    @property
+    def quick(self) -> bool:
+        return len(self.parts) <= 24 and all(masses.quick for _, masses in self.parts)
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return set().union(*(c.free_symbols | masses.free_symbols for c, masses in self.parts))
+
+    @property
+    def support(self) -> Array:
+        return np.any([masses.support for _, masses in self.parts], axis=0)  # type: ignore[no-any-return]
+
+    def enclosure(self, bits: int) -> tuple[Array, int] | None:
+        if self.quick:
+            return None
+        bits += (4 * len(self.parts) * len(self.support)).bit_length()
+        chances = floors([chance for chance, _ in self.parts], bits)
+        arrays = (m.lower_bounds(bits) * c for c, (_, m) in zip(chances, self.parts, strict=True))
+        masses = sum(arrays, np.zeros(1, object))
+        return masses, (1 << 2 * bits) - masses.sum()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,192 @@
+"""Masses carried forward through sweeps: exactly, or between proved bounds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sympy import Expr, S, Symbol
+
+from symcompat.chains.operator import Operator
+from symcompat.chains.stationary import DIGITS
+from symcompat.errors import Unsupported
+from symcompat.exact.balls import floors
+from symcompat.exact.sweep import Array, Sweep
+from symcompat.exact.weights import Weights, objects
+from symcompat.exact.zero import sign
+from symcompat.limits import limits
+from symcompat.probability.distance import distance, distance_between
+from symcompat.probability.masses import Masses
+from symcompat.probability.table import probability
+from symcompat.progress import progress
+
+if TYPE_CHECKING:
+    from symcompat.chains.chain import Chain
+
+SQUARING = 32  # states, up to which many sweeps are taken by squaring the kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Pushed(Masses):
+    """The masses `start`, after some whole `sweeps` of a chain and then its first few `steps`."""
+
+    chain: Chain
+    start: Masses
+    sweeps: int
+    steps: int = 0
+
+    def solve(self) -> Weights:
+        sweep = self.chain.sweep
+        operator = Operator.of(sweep, self.start.weights)
+        assert operator.start is not None
+        if operator.nested:
+            limits.require(
+                "terms",
+                self.chain.space.size ** min(self.sweeps + 1, 30),
+                "Terms in the closed form",
+                DIGITS,
+            )
+        elif operator.ring is None:
+            limits.require(
+                "digits",
+                self.sweeps * math.log10(operator.scale),
+                "Digits of the exact law",
+                DIGITS,
+            )
+        operator.require_terms(1, self.sweeps)
+        masses = Powers(operator).advance(operator.start.reshape(1, -1), self.sweeps)
+        masses = operator.steps(masses.reshape(sweep.shape), range(self.steps))
+        return Weights.reduced(list(masses.flat), operator.ring)
+
+    @property
+    def quick(self) -> bool:
+        if "weights" in vars(self) or not self.start.quick:
+            return "weights" in vars(self)
+        size = self.chain.space.size
+        return (
+            self.sweeps <= 100 and size <= 256
+            if self.chain.sweep.rational
+            else (self.sweeps + 1) * size <= 16
+        )
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        symbols = self.chain.free_symbols | self.start.free_symbols
+        return self.weights.free_symbols if symbols and self.quick else symbols
+
+    @cached_property
+    def support(self) -> Array:
+        sweep = self.chain.sweep
+        operator = Operator.of_support(sweep)
+        states = Powers(operator).advance(self.start.support.reshape(1, -1), self.sweeps)
+        return operator.steps(states.reshape(sweep.shape), range(self.steps)).ravel()
+
+    def enclosure(self, bits: int) -> tuple[Array, int] | None:
+        if self.quick:
+            return None
+        bits += (
+            (self.sweeps + 1) * self.chain.space.size * len(self.chain.sweep.steps)
+        ).bit_length()
+        powers = Powers.below(self.chain.sweep, bits)
+        masses = powers.advance(self.start.lower_bounds(bits).reshape(1, -1), self.sweeps)
+        masses = masses.reshape(self.chain.space.shape)
+        masses = powers.operator.steps(masses, range(self.steps)).ravel() >> bits * self.steps
+        # Every rounding was downwards, so the mass that is missing bounds the error.
+        return masses, (1 << bits) - masses.sum()
+
+
+class Powers:
+    """Takes rows of masses through many sweeps.
+
+    With `bits`, masses are in units of `2**-bits`, and each result is rounded down.
+    """
+
+    def __init__(self, operator: Operator, bits: int = 0) -> None:
+        self.operator, self.bits = operator, bits
+        self.size = math.prod(operator.sweep.shape)
+        self.squares: list[Array] = []
+
+    @classmethod
+    def below(cls, sweep: Sweep, bits: int) -> Powers:
+        """Powers that give a lower bound on every mass."""
+        weights = []
+        for step in sweep.steps:
+            if isinstance(step.weights.flat[0], Expr):
+                chances = np.frompyfunc(probability, 2, 1)(step.weights, step.totals)
+                weights.append(objects(floors(list(chances.flat), bits)).reshape(chances.shape))
+            else:
+                weights.append((step.weights.astype(object) << bits) // step.totals.astype(object))
+        mix = floors([S(chance) / sum(sweep.mix) for chance in sweep.mix], bits)
+        if mix:  # the rest goes to no step at all, so that the scale is a true one
+            mix.append((1 << bits) - sum(mix))
+        return cls(Operator(sweep, tuple(weights), (1 << bits,) * len(weights), tuple(mix)), bits)
+
+    def advance(self, rows: Array, sweeps: int) -> Array:
+        operator = self.operator
+        if self.size > SQUARING or sweeps < 2 * self.size or operator.ring or operator.nested:
+            work = sweeps * max(1, rows.size // 64)
+            limits.require("sweeps", work, "Sweeps, weighted by the states", "Ask for fewer")
+            for _ in progress(range(sweeps), "Sweeping"):
+                rows = self._swept(rows)
+            return rows
+        if not self.squares:
+            points = operator.points(np.arange(self.size), (self.size,))
+            self.squares.append(self._swept(points << self.bits if self.bits else points))
+        for bit in range(sweeps.bit_length()):
+            if bit == len(self.squares):
+                self.squares.append(self._product(self.squares[-1], self.squares[-1]))
+            if sweeps >> bit & 1:
+                rows = self._product(rows, self.squares[bit])
+        return rows
+
+    def _swept(self, rows: Array) -> Array:
+        images = self.operator(rows.reshape(-1, *self.operator.sweep.shape)).reshape(rows.shape)
+        return images // self.operator.scale if self.bits else images
+
+    def _product(self, left: Array, right: Array) -> Array:
+        return (left @ right) >> self.bits if self.bits else left @ right
+
+
+def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], tolerance: Expr) -> int:
+    """The first sweep after which each start is within `tolerance` of its limit.
+
+    The distance never grows, so strides can double until they overshoot, and then halve.
+    """
+    bits = 192 + 2 * (tolerance.q.bit_length() - tolerance.p.bit_length())
+    powers = Powers.below(chain.sweep, bits)
+    rows, ends = (np.array([pair[k].lower_bounds(bits) for pair in starts]) for k in (0, 1))
+    bound = Fraction(tolerance.p, tolerance.q)
+
+    def is_within(rows: Array, sweeps: int) -> bool:
+        for row, end, (start, limit) in zip(rows, ends, starts, strict=True):
+            low, high = distance_between(row, end, bits)
+            if low <= bound < high:
+                side = sign(distance(Pushed(chain, start, sweeps), limit) - tolerance)
+                if side is None:
+                    raise Unsupported(
+                        f"The distance after {sweeps} sweeps could not be told from the tolerance."
+                    )
+                low = high = bound + side
+            if low > bound:
+                return False
+        return True
+
+    if is_within(rows, 0):
+        return 0
+    done, stride, growing = 0, 1, True
+    while stride:
+        limits.require(
+            "sweeps", done / 2**100, "Sweeps, in units of 2^100", "Allow a wider tolerance"
+        )
+        ahead = powers.advance(rows, stride)
+        if is_within(ahead, done + stride):
+            growing = False
+        else:
+            rows, done = ahead, done + stride
+        stride = stride * 2 if growing else stride // 2
+    return done + 1

@@ -1,0 +1,114 @@
+"""Characteristic polynomials, and the exact size of their largest root."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import acb_poly, arb, ctx, fmpq, fmpq_mat, fmpz_mat
+from sympy import Abs, Dummy, Expr, Function, Mul, Poly, S
+
+from symcompat.exact.balls import balls
+from symcompat.exact.digits import Rounding, as_float
+from symcompat.exact.numbers import fraction
+from symcompat.exact.polynomials import Ring
+from symcompat.exact.sweep import Array
+from symcompat.exact.zero import sign
+
+x = Dummy("x")
+
+
+class RootRadius(Function):  # type: ignore[misc]
+    """The largest modulus of a root of the polynomial with these coefficients, highest first.
+
+    >>> RootRadius(1, 0, 0, -2).evalf(6)
+    1.25992
+    """
+
+    is_nonnegative = True
+
+    @staticmethod
+    def enclose(*coefficients: Any) -> Any:
+        try:
+            roots = acb_poly(list(coefficients[::-1])).roots(
+                2.0 ** -min(ctx.prec // 2, 1000), 4 * ctx.prec
+            )
+        except ValueError:  # the roots cannot be told apart at this precision
+            return arb.nan()
+        return reduce(arb.max, map(abs, roots))
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        digits = prec // 3 + 2
+        return None if self.free_symbols else as_float(Rounding(digits).of(self), digits)
+
+
+def characteristic_factors(
+    matrix: Array, scale: Any, ring: Ring | None, names: Sequence[Expr] = ()
+) -> list[tuple[Poly, int]]:
+    """The irreducible factors, in `x`, of the characteristic polynomial of `matrix / scale`.
+
+    The entries are integers, or else polynomials of `ring`, whose generators are given `names`.
+
+    >>> [(f.all_coeffs(), k) for f, k in characteristic_factors(np.array([[3, 1], [1, 3]]), 4, None)]
+    [([1, -1], 1), ([2, -1], 1)]
+    """
+    if ring is None:
+        polynomial = (fmpq_mat(fmpz_mat(matrix.tolist())) * fmpq(1, scale)).charpoly()
+        return [
+            (Poly([fraction(int(c.p), int(c.q)) for c in reversed(factor.coeffs())], x), int(k))
+            for factor, k in sorted(
+                polynomial.factor()[1], key=lambda pair: pair[0].numer().height_bits()
+            )
+        ]
+    wider = Ring([*names, x])
+    *generators, variable = wider.context.gens()
+    lifted = [
+        c.compose(*generators, ctx=wider.context) for c in (scale, *leverrier(matrix, ring.one))
+    ]
+    polynomial = reduce(lambda high, low: high * variable * lifted[0] + low, lifted[1:])
+    factors = ((Poly(wider.expr(factor), x), int(k)) for factor, k in polynomial.factor()[1])
+    return [(factor, k) for factor, k in factors if factor.degree() > 0]
+
+
+def leverrier(matrix: Array, one: Any) -> list[Any]:
+    """The coefficients of a characteristic polynomial, highest first, dividing only by integers."""
+    coefficients, product = [one], matrix.copy()
+    for k in range(1, len(matrix) + 1):
+        coefficients.append(-np.trace(product) / k)
+        if k < len(matrix):
+            product[np.diag_indices_from(product)] += np.array([coefficients[-1]], object)
+            product = matrix @ product
+    return coefficients
+
+
+def radius(coefficients: Sequence[Expr]) -> Expr:
+    """The largest modulus of a root: in radicals up to degree 2, and otherwise a `RootRadius`."""
+    if len(coefficients) == 2:
+        return magnitude(coefficients[1] / coefficients[0])
+    if len(coefficients) == 3:
+        half, product = coefficients[1] / coefficients[0] / 2, coefficients[2] / coefficients[0]
+        if not (gap := half**2 - product).free_symbols and (side := sign(gap)) is not None:
+            return sympy.sqrt(product) if side <= 0 else magnitude(half) + sympy.sqrt(gap)
+    return RootRadius(*coefficients)
+
+
+def magnitude(value: Expr) -> Expr:
+    """The absolute value, with the sign of each constant factor decided exactly."""
+    factors = Mul.make_args(value)
+    signs = [None if factor.free_symbols else sign(factor) for factor in factors]
+    unknown = Mul(*(factor for factor, side in zip(factors, signs, strict=True) if side is None))
+    known = (side * factor for factor, side in zip(factors, signs, strict=True) if side is not None)
+    return Mul(*known, S.One if unknown == 1 else Abs(unknown, evaluate=False))
+
+
+def largest(values: Sequence[Expr]) -> Expr:
+    """The greatest of some non-negative values, as a `Max` of any that cannot be told apart."""
+    values = list(dict.fromkeys(value for value in values if value != 0)) or [S.Zero]
+    if all(value.is_Rational for value in values):
+        return max(values)
+    found = balls(values, 256)
+    values = [v for v, ball in zip(values, found, strict=True) if not any(o > ball for o in found)]
+    return values[0] if len(values) == 1 else sympy.Max(*values, evaluate=False)
