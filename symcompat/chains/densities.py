@@ -19,9 +19,10 @@ from symcompat.display.document import Displayed
 from symcompat.display.formulas import is_long
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.autoregression import Autoregression
+from symcompat.exact.domain import Domain
 from symcompat.notation.syntax import Name, Power, Text, equation
 from symcompat.probability.gaussian import Gaussian, Regressions
-from symcompat.probability.region import Domain, comparison, legible
+from symcompat.probability.region import comparison, legible, never
 from symcompat.probability.result import Origin
 
 SHOWN = 6  # variables of a sweep whose matrices are written out
@@ -44,13 +45,15 @@ class DensityScan(Scan):
             self._joint  # noqa: B018 - refuses unless there is a joint to converge to
             return S.true
         domain, conditions = Domain.of(self.specification), []
+        domain.require_values()
         for minor in self._autoregression.minors():
             conditions.append(comparison(minor, [1], domain))
             if conditions[-1] is S.false:
                 return S.false
             if conditions[-1] is not S.true and not minor.free_symbols:
                 raise Unsupported("It could not be proved whether this scan converges.")
-        return S.false if domain.given(*conditions).empty else legible(sympy.And(*conditions))
+        condition = sympy.And(*conditions)
+        return S.false if never(condition, domain) else legible(condition)
 
     @property
     def periods(self) -> tuple[int, ...]:
@@ -149,7 +152,7 @@ class DensityScan(Scan):
             words = (
                 "A sweep draws each variable given those before it, and so forgets its start."
                 if self.afresh
-                else "The conditionals are positive and compatible, so each update keeps their joint."
+                else "The conditionals are positive and compatible, so a sweep keeps their joint."
             )
             return [Paragraph(words), *self.blocks()]
         a, n, c = map(Name, "ANC")

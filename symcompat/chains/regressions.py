@@ -89,7 +89,8 @@ class RegressionDiagnosis(Result):
         return self.scan.free_symbols
 
     def substituted(self, substitution: Substitution) -> RegressionDiagnosis:
-        return replace(self, scan=self.scan.substituted(substitution))
+        stated = self.scan.specification.substituted(substitution)
+        return RegressionDiagnosis(replace(self.scan, specification=stated))
 
     def blocks(self) -> Sequence[Block]:
         valued = self.scan.style.valued

@@ -21,8 +21,9 @@ from symcompat.compatibility.separation import (
     log_kernel,
 )
 from symcompat.display.blocks import Block, Equations, Paragraph
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
-from symcompat.exact.matrices import inverse, reduced
+from symcompat.exact.matrices import inverse, reduced, symmetric
 from symcompat.exact.zero import equal
 from symcompat.notation.syntax import Call, Name, Relation
 from symcompat.probability.conditional import Conditional
@@ -32,7 +33,7 @@ from symcompat.probability.integration import without
 from symcompat.probability.kernel_law import law_of
 from symcompat.probability.kernels import joined
 from symcompat.probability.law import Law
-from symcompat.probability.region import Domain, Region, legible
+from symcompat.probability.region import Region, legible, never
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification, defined_by
 
@@ -75,7 +76,8 @@ def decide(stated: Specification) -> Outcome:
         return _network(stated, region, bool(missing))
     if missing:
         return undecided(
-            f"{missing[0]} has no conditional. Add one, or declare it a covariate: given {missing[0]}"
+            f"{missing[0]} has no conditional. Add one, or declare it a covariate: "
+            f"given {missing[0]}"
         )
     # In a joint of the full reading, leaving out what a conditional ignores does not change it.
     found = _full(stated, region)
@@ -103,24 +105,28 @@ def _full(stated: Specification, region: Region) -> Outcome:
     kernel = substitute(expansion.joint(), values)
     domain = region.domain.given(finding.conditions).at(values)
     criteria = Integrability(Region(region.space, domain), proper(stated), stated.style)
-    law: Callable[..., Law] = partial(law_of, kernel, stated.space)
+    law: Callable[..., Law]
     if (regressions := Regressions.of(stated.conditionals, stated.space)) is None:
         criterion = criteria.of(kernel, stated.space)
+        fixed = _eliminations(criterion.condition) if criterion.condition is not None else {}
+        law = partial(law_of, substitute(kernel, fixed), stated.space)
     else:
         rows = [regressions.intercepts, regressions.variances, *regressions.slopes]
         intercepts, variances, *slopes = ([substitute(e, values) for e in row] for row in rows)
         regressions = Regressions(intercepts, slopes, variances)
         criterion = criteria.definite(regressions.complement, stated.space)
+        if criterion.condition is not None and region.varies(criterion.condition):
+            criterion = criteria.of(kernel, stated.space)  # which tries each level of a covariate
         law = partial(_gaussian, regressions, space=stated.space)
     steps, finite = partial(_steps, expansion, criterion), criterion.condition
-    if finite is S.false or (finite is not None and domain.given(finite).empty):
+    if finite is S.false or (finite is not None and never(finite, domain)):
         witness = InfiniteMass(kernel, criterion.reason, stated.style)
         reason = "That is so at all values of the parameters" * (
             finding.status == "conditional" or finite is not S.false
         )
         return Outcome(Finding("incompatible", witness=witness, reason=reason), steps=steps)
     if finite is None or not all(_is_on_parameters(r, region) for r in finite.atoms(sympy.Rel)):
-        reason = "the conditionals can share a kernel, but no criterion here says whether its mass is finite"
+        reason = "the conditionals can share a kernel, but it is not known if its mass is finite"
         return replace(undecided(reason), steps=steps)
     if finite is not S.true:
         finding = replace(
@@ -173,12 +179,8 @@ def _is_on_parameters(relation: Boolean, region: Region) -> bool:
 
 
 def _gaussian(regressions: Regressions, **fields: object) -> Gaussian:
-    rows, size = inverse(regressions.complement), len(regressions.variances)
-    lower = [
-        [reduced(row[j] * regressions.variances[j]) for j in range(i + 1)]
-        for i, row in enumerate(rows)
-    ]
-    covariances = [[lower[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
+    rows, variances = inverse(regressions.complement), regressions.variances
+    covariances = symmetric(len(rows), lambda i, j: reduced(rows[i][j] * variances[j]))
     return Gaussian(means=regressions.means(), covariances=covariances, **fields)  # type: ignore[arg-type]
 
 
@@ -205,7 +207,7 @@ def _network(stated: Specification, region: Region, free: bool) -> Outcome:
     counts = sorted(len(c.given) for c in stated.conditionals if not c.full)
     unique = not free and counts == list(range(len(counts)))
     law = None if free or None in logs else partial(law_of, Add(*logs), stated.space)
-    words = "The variables can be drawn in turn, each given earlier ones, so the product of the conditionals is a joint."
+    words = "Each variable is drawn given earlier ones, so the conditionals multiply to a joint."
     return Outcome(Finding("compatible", unique=unique), law, lambda: [Paragraph(words)])
 
 

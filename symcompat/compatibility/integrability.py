@@ -14,6 +14,7 @@ from symcompat.compatibility.tails import finite_at_ends
 from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
 from symcompat.display.formulas import Style
+from symcompat.exact.domain import linked
 from symcompat.exact.expressions import substitute
 from symcompat.exact.matrices import Rows, leading_minors
 from symcompat.notation.syntax import Name, Relation
@@ -22,8 +23,8 @@ from symcompat.probability.formula import variables_in
 from symcompat.probability.gaussian import quadratic
 from symcompat.probability.integration import without
 from symcompat.probability.kernels import Terms, exp_of, joined, split
-from symcompat.probability.region import LISTED, Region, comparison, linked
-from symcompat.probability.variables import REALS, Space
+from symcompat.probability.region import LISTED, Region, comparison
+from symcompat.probability.variables import REALS, Space, Variable
 
 MOST_ELIMINATED = 4  # variables among which every order of integration is tried
 
@@ -93,9 +94,7 @@ class Integrability:
         if len(space) == 1 and space.names[0] in self.proper:
             return Criterion(
                 S.true,
-                (
-                    "Each of finitely many states leaves proper conditionals, so the mass is finite.",
-                ),
+                ("It is a finite sum of the masses of proper conditionals.",),
             )
         log_kernel = joined(terms)
         form = quadratic(log_kernel, space)
@@ -108,7 +107,12 @@ class Integrability:
             return _all(self.of(kernel, space) for kernel in kernels)
         if form is not None:
             return self.definite(form[0], space)
-        for criterion in (self._auto_poisson, self._dominated, self._by_marginal):
+        for criterion in (
+            self._auto_poisson,
+            self._truncated_normal,
+            self._dominated,
+            self._by_marginal,
+        ):
             if (found := criterion(terms, space)).condition is not None:
                 return found
         return Criterion(None)
@@ -125,6 +129,13 @@ class Integrability:
         condition = sympy.And(*(comparison(b, [-1, 0], self.region.domain) for b in slopes))
         words = "Poisson conditionals have a kernel of finite mass just when no slope is positive."
         return Criterion(condition, (words,))
+
+    def _truncated_normal(self, terms: Terms, space: Space) -> Criterion:
+        whole = Space(tuple(Variable.on(name) for name in space.names))
+        form = quadratic(joined(terms), whole)
+        if form is None or self.definite(form[0], whole).condition is not S.true:
+            return Criterion(None)
+        return Criterion(S.true, ("The kernel is part of a normal density.",))
 
     def _dominated(self, terms: Terms, space: Space) -> Criterion:
         own: dict[str, Terms] = {name: {} for name in space.names}

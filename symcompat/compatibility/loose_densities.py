@@ -21,11 +21,12 @@ from symcompat.compatibility.integrability import Integrability
 from symcompat.compatibility.radii import Affine, estimates_in, reach, unsettled
 from symcompat.compatibility.separation import Expansion, TermClashes, log_kernel
 from symcompat.exact.balls import Interval
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.density import Density
-from symcompat.probability.region import Domain, Region
+from symcompat.probability.region import Region
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 
@@ -71,7 +72,7 @@ def decide(stated: Specification, central: Outcome) -> Outcome:
             finding=Finding("incompatible", witness=TermClashes(stated, mates), reason=reason),
         )
     centres = _ranges({name: 1 / centre(variance) for name, variance in variances.items()})
-    for precisions in filter(None, (centres and _precisions(slopes, centres), widest)):
+    for precisions in filter(None, (_precisions(slopes, centres) if centres else None, widest)):
         values: dict[Expr, Expr] = {}
         for name, precision in precisions.items():
             values |= _moved(variances[name], 1 / precision)

@@ -6,17 +6,19 @@ when it is proved that there is none. The searches here only propose: the exact 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from sympy import Rational
+from sympy import Expr, Rational
 
 from symcompat.compatibility import coefficients, loose_regressions, loose_tables
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.radii import Route, estimates_in
 from symcompat.exact.digits import Rounding
 from symcompat.exact.numbers import FLOAT_RADIUS, Estimate
+from symcompat.probability.conditional import Conditional
+from symcompat.probability.density import Density
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 
@@ -58,9 +60,15 @@ def statement(stated: Specification) -> str:
 def _estimates(stated: Specification) -> Iterator[Estimate]:
     for conditional in stated.conditionals:
         if conditional.approximate:
-            is_regression = isinstance(conditional, Regression)
-            rows = [conditional.logits] if is_regression else conditional.table.loose  # type: ignore[attr-defined]
-            yield from (e for row in rows or () for entry in row or () for e in estimates_in(entry))
+            yield from (e for formula in _formulas(conditional) for e in estimates_in(formula))
+
+
+def _formulas(conditional: Conditional) -> Iterable[Expr]:
+    if isinstance(conditional, Regression):
+        return conditional.logits
+    if isinstance(conditional, Density):
+        return conditional.arguments
+    return (entry for row in conditional.table.loose or () for entry in row or ())
 
 
 def _digits(radius: Fraction | Rational) -> str:

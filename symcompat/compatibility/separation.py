@@ -19,6 +19,7 @@ from sympy import Add, Basic, Expr, Mul, S, Symbol
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.exact.balls import ball_sign
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import Indicator, substitute
 from symcompat.exact.zero import sign
 from symcompat.notation.syntax import Call, Name, equation
@@ -26,7 +27,7 @@ from symcompat.probability.conditional import Conditional
 from symcompat.probability.density import Density
 from symcompat.probability.formula import variables_in
 from symcompat.probability.kernels import Terms, joined, log_of, split
-from symcompat.probability.region import Domain, Region
+from symcompat.probability.region import Region
 from symcompat.probability.regression import Regression, term_expr, terms_of
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
@@ -252,5 +253,5 @@ def _by_pair(mates: Mates) -> dict[tuple[str, str], list[Expr]]:
 def _difference(expr: Expr, point: Point, moves: Point) -> Expr:
     """The mixed second difference over a rectangle."""
     (x, a), (y, b) = moves.items()
-    corners = ((1, {}), (-1, {x: a}), (-1, {y: b}), (1, moves))
+    corners: Sequence[tuple[int, Point]] = ((1, {}), (-1, {x: a}), (-1, {y: b}), (1, moves))
     return Add(*(side * substitute(expr, {**point, **move}) for side, move in corners))

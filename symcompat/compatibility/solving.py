@@ -16,7 +16,7 @@ from symcompat.errors import ModelError, NotUnique, Unsupported
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.notation.characters import spelled
-from symcompat.probability.specification import Specification
+from symcompat.probability.specification import Specification, decided
 
 if TYPE_CHECKING:
     from symcompat.compatibility.verdict import Verdict
@@ -26,7 +26,8 @@ def solve(verdict: Verdict, parameter: Any) -> list[Expr]:
     """The values of a parameter that make the conditionals compatible, numbers in rising order.
 
     A value that is proved to be outside the domain is left out. A formula in other parameters is a
-    solution wherever it is defined and inside the domain.
+    solution wherever it is defined, inside the domain and within any inequalities that are
+    among the conditions.
 
     >>> import symcompat as sc
     >>> sc.model("logit P(X=1 | Y) = 2b Y \\n logit P(Y=1 | X) = (1 + d) X").check().solve("d")
@@ -40,12 +41,21 @@ def solve(verdict: Verdict, parameter: Any) -> list[Expr]:
         raise NotUnique(f"Every value of {symbol} in the .domain is compatible.")
     if verdict.conditions is S.false:
         return []
-    parts = sympy.And.make_args(verdict.conditions)
+    # Finite mass adds inequalities, which can only rule out values that the equations give.
+    bounds = [part for part in sympy.And.make_args(verdict.conditions) if not part.has(sympy.Eq)]
+    parts = [part for part in sympy.And.make_args(verdict.conditions) if part not in bounds]
+    if not any(part.has(symbol) for part in parts) and any(part.has(symbol) for part in bounds):
+        raise NotUnique(f"A whole range of values of {symbol} is compatible. See .conditions.")
     if others := [part for part in parts if symbol not in part.free_symbols]:
         _refuse(symbol, sympy.And(*others), is_free=len(others) == len(parts))
+    if not parts:
+        _refuse(symbol, verdict.conditions, is_free=True)
     domain = Domain.of(stated).defining(verdict.conditions.atoms(Expr))
     values = [
-        value for case in _cases(verdict.conditions) for value in _values(case, symbol, domain)
+        value
+        for case in _cases(sympy.And(*parts))
+        for value in _values(case, symbol, domain)
+        if decided(substitute(sympy.And(*bounds), {symbol: value})) is not S.false
     ]
     return sorted(set(values), key=_order)
 

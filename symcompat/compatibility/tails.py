@@ -15,9 +15,10 @@ import sympy
 from sympy import Add, Dummy, Expr, Mul, Poly, S
 from sympy.logic.boolalg import Boolean
 
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.probability.kernels import split
-from symcompat.probability.region import HIGHEST_DEGREE, Domain, comparison
+from symcompat.probability.region import HIGHEST_DEGREE, comparison
 from symcompat.probability.variables import REALS, Variable
 
 Scale: TypeAlias = tuple[Expr | int, Expr | int, int]  # k, p and q
@@ -83,6 +84,10 @@ def _growth(term: Expr, domain: Domain) -> Iterator[tuple[Scale, Expr]]:
             yield (0, degree * special.exp, 0), top.LC() / bottom.LC() * lead**special.exp
     elif isinstance(special, sympy.exp):
         yield from _exponential(special.args[0], top, bottom, domain)
+    elif isinstance(special, sympy.log) and constant and _levels_off(special.args[0], domain):
+        return
+    elif isinstance(special, sympy.log) and top.degree() < bottom.degree():
+        _leading(special.args[0], domain)  # a power outweighs the logarithm of a rational function
     elif isinstance(special, sympy.log) and bottom.degree() == 0 and top.degree() <= 1:
         inner = special.args[0]
         if isinstance(inner, sympy.gamma) and constant:
@@ -108,6 +113,15 @@ def _exponential(
         if not (constant and rate.is_Rational and (above.degree(), below.degree()) == (1, 0)):
             raise _Unknown
         yield (rate, 0, 0), top.LC() / bottom.LC() * sympy.exp(above.eval(0) / below.LC())
+
+
+def _levels_off(expr: Expr, domain: Domain) -> bool:
+    """Whether a formula such as `1 - 2^-t` is a positive constant and falling exponentials."""
+    terms = split(expr, [_T])
+    if domain.sign(terms.pop(S.One, S.Zero)) != 1:
+        return False
+    slopes = [(sympy.log(base) * k).diff(_T) for base, k in (atom.as_base_exp() for atom in terms)]
+    return all(not slope.has(_T) and domain.sign(slope) == -1 for slope in slopes)
 
 
 def _stirling(argument: Expr, domain: Domain) -> Iterator[tuple[Scale, Expr]]:

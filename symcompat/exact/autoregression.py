@@ -9,70 +9,83 @@ by `sum g(i - j) M_i N M_j'`, with one system of n unknowns in place of n(n + 1)
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sympy import Expr
+from sympy import Add, Expr, S
 
-from symcompat.exact.matrices import Rows, Scalars
+from symcompat.exact.matrices import Rows, Scalars, by_monomial, symmetric
 from symcompat.exact.sweep import Array
 
 
 class Autoregression:
     """For each i of `order` in turn, `x_i` becomes `slopes[i] . x` plus noise of `variances[i]`.
 
-    >>> from sympy import S
     >>> sweep = Autoregression([[S(0), S.Half], [S(1), S(0)]], [S(1), S(1)], [0, 1])
     >>> list(sweep.minors()), sweep.covariance()
     ([1, 3/4], [[5/3, 5/3], [5/3, 8/3]])
     """
 
     def __init__(self, slopes: Rows, variances: Sequence[Expr], order: Sequence[int]) -> None:
-        self.scalars = scalars = Scalars(e for row in (*slopes, variances) for e in row)
-        size, rows, noises = len(slopes), scalars.array(slopes), scalars.array([variances])[0]
-        self.transition = scalars.identity(size)
-        self.noise = self.transition * 0
+        # The covariance is linear in the variances, so rational slopes keep to rational arithmetic.
+        self._parts: dict[Expr, Sequence[Expr]] = {S.One: variances}
+        if all(slope.is_Rational for row in slopes for slope in row):
+            self._parts = by_monomial(variances)
+        self.scalars = Scalars(e for row in (*slopes, *self._parts.values()) for e in row)
+        self._rows, self._order, self._size = self.scalars.array(slopes), order, len(slopes)
+        self._transition = self.scalars.identity(self._size)
         for i in order:
-            row = rows[i : i + 1]
-            self.transition[i] = scalars.product(row, self.transition)[0]
-            cross = scalars.product(row, self.noise)
-            self.noise[i], self.noise[:, i] = cross[0], cross[0]
-            self.noise[i, i] = scalars.product(cross, row.T)[0, 0] + noises[i]
+            self._transition[i] = self.scalars.product(self._rows[i : i + 1], self._transition)[0]
 
     def matrices(self) -> tuple[Rows, Rows]:
         """A and N."""
-        return self.scalars.exprs(self.transition), self.scalars.exprs(self.noise)
-
-    def characteristic(self) -> list[Expr]:
-        """The coefficients of the characteristic polynomial of A, highest first."""
-        return list(map(self.scalars.expr, self._expansion[0]))
+        return self.scalars.exprs(self._transition), self._combined(lambda noise: (noise, 1))
 
     def minors(self) -> Iterator[Expr]:
-        """Formulas that are all positive just when the eigenvalues of A are in the open unit disc."""
+        """Formulas that are all positive just when A's eigenvalues are inside the unit circle."""
         return self.scalars.minors(self._schur_cohn)
 
-    def covariance(self) -> list[list[Expr]]:
+    def covariance(self) -> Rows:
         """The solution of `C = A C A' + N`, for a stable A."""
-        scalars, adjugates = self.scalars, self._expansion[1]
-        size, count = len(self.noise), len(adjugates)
+        scalars, adjugates, size = self.scalars, self._expansion[1], self._size
         lags, bottom = scalars.solve(self._schur_cohn, scalars.identity(size)[:, :1])
-        toeplitz = lags[abs(np.subtract.outer(range(count), range(count))), 0]
+        toeplitz = np.array([[lags[abs(i - j), 0] for j in range(size)] for i in range(size)])
         mixed = scalars.product(toeplitz, np.array([m.T.ravel() for m in adjugates]))
-        scaled = np.hstack([scalars.product(m, self.noise) for m in adjugates])
-        tops = scalars.product(scaled, mixed.reshape(count * size, size))
-        lower = [[scalars.expr(top, bottom) for top in row[: i + 1]] for i, row in enumerate(tops)]
-        return [[lower[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
+
+        def solved(noise: Array) -> tuple[Array, Any]:
+            scaled = np.hstack([scalars.product(m, noise) for m in adjugates])
+            return scalars.product(scaled, mixed.reshape(size * size, size)), bottom
+
+        return self._combined(solved)
+
+    def _combined(self, linear: Callable[[Array], tuple[Array, Any]]) -> Rows:
+        """A linear function of N, which gives a symmetric matrix over one denominator."""
+        found = [(m, *linear(self._noise(part))) for m, part in self._parts.items()]
+        return symmetric(
+            self._size,
+            lambda i, j: Add(*(m * self.scalars.expr(tops[i, j], d) for m, tops, d in found)),
+        )
+
+    def _noise(self, variances: Sequence[Expr]) -> Array:
+        scalars, noise = self.scalars, self._transition * 0
+        (added,) = scalars.array([variances])
+        for i in self._order:
+            row = self._rows[i : i + 1]
+            cross = scalars.product(row, noise)
+            noise[i], noise[:, i] = cross[0], cross[0]
+            noise[i, i] = scalars.product(cross, row.T)[0, 0] + added[i]
+        return noise
 
     @cached_property
     def _expansion(self) -> tuple[list[Any], list[Array]]:
         """The coefficients of p and the matrices M, by the recurrence of Faddeev and LeVerrier."""
-        scalars, size = self.scalars, len(self.noise)
+        scalars, size = self.scalars, self._size
         coefficients, adjugates, matrix = [scalars.one], [], scalars.identity(size)
         for k in range(1, size + 1):
             adjugates.append(matrix)
-            matrix = scalars.product(self.transition, matrix)
+            matrix = scalars.product(self._transition, matrix)
             coefficients.append(-sum(matrix.diagonal()) / k)
             for i in range(size):
                 matrix[i, i] += coefficients[-1]
@@ -80,8 +93,8 @@ class Autoregression:
 
     @cached_property
     def _schur_cohn(self) -> Array:
-        p, size = self._expansion[0], len(self.noise)
-        matrix = self.noise * 0
+        p, size = self._expansion[0], self._size
+        matrix = self._transition * 0
         for i, j in np.ndindex(size, size):
             before = matrix[i - 1, j - 1] if i and j else 0
             matrix[i, j] = before + p[i] * p[j] - p[size - i] * p[size - j]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +16,9 @@ from symcompat.limits import limits
 
 Rows: TypeAlias = Sequence[Sequence[Expr]]
 
+OVERHEAD = 10  # in terms, of a polynomial that takes part in a product
+WORK_PER_TERM = 400  # products of terms that `limits.terms` allows for each of its terms
+
 
 class Scalars:
     """The least ring that holds some formulas: the rationals, or polynomials in their parts."""
@@ -23,6 +26,7 @@ class Scalars:
     def __init__(self, exprs: Iterable[Expr]) -> None:
         self.ring = Ring(parts) if (parts := _parts(exprs)) else None
         self.one = self.ring.one if self.ring else fmpq(1)
+        self._work = 0
 
     def array(self, rows: Rows) -> Array:
         ring = self.ring
@@ -47,7 +51,7 @@ class Scalars:
     def product(self, left: Array, right: Array) -> Array:
         if self.ring is None:
             return _array((fmpq_mat(left.tolist()) * fmpq_mat(right.tolist())).tolist())
-        _require(max(map(len, left.flat)) * max(map(len, right.flat)) * right.size)
+        self._spend(_size(left.flat) * _size(right.flat) // len(right))
         return left @ right
 
     def solve(self, matrix: Array, sides: Array) -> tuple[Array, Any]:
@@ -74,11 +78,15 @@ class Scalars:
                 return
             previous = self._clear(rows, k, range(k + 1, len(rows)), previous)
 
+    def _spend(self, work: int) -> None:
+        self._work += work
+        _require(self._work // WORK_PER_TERM)
+
     def _clear(self, rows: list[list[Any]], k: int, others: Iterable[int], previous: Any) -> Any:
         """One step of Bareiss's elimination, whose divisions are exact."""
         pivot = rows[k]
         if self.ring is not None:
-            _require(max(len(e) for row in rows for e in row) ** 2 * len(pivot))
+            self._spend(3 * _size([pivot[k]]) * _size(e for row in rows for e in row[k:]))
         for i in others:
             row = rows[i]
             pairs = zip(row[k + 1 :], pivot[k + 1 :], strict=True)
@@ -95,7 +103,7 @@ def reduced(expr: Expr) -> Expr:
 
 
 def _quotient(ring: Ring, top: Any, bottom: Any) -> Expr:
-    _require(100 * len(top))  # SymPy is that much slower than FLINT
+    _require(1000 * len(top))  # SymPy is that much slower than FLINT
     scale = bottom.coeffs()[-1]
     return ring.compact(top / scale) / ring.expr(bottom / scale)
 
@@ -130,11 +138,21 @@ def solution(rows: Rows, side: Sequence[Expr]) -> list[Expr]:
         found = scalars.solve(scalars.array(rows), scalars.array([[e] for e in side]))
         return [row[0] for row in scalars.exprs(*found)]
     # A rational matrix acts on the coefficients of each monomial, such as a covariate, in turn.
-    parts = [e.as_coefficients_dict() for e in side]
-    monomials = list(dict.fromkeys(monomial for part in parts for monomial in part))
-    sides = scalars.array([[Add(part.get(m, 0)) for m in monomials] for part in parts])
-    columns = scalars.exprs(*scalars.solve(scalars.array(rows), sides))
-    return [Add(*map(Mul, row, monomials)) for row in columns]
+    parts = by_monomial(side)
+    columns = scalars.solve(scalars.array(rows), scalars.array(list(parts.values())).T)
+    return [Add(*map(Mul, row, parts)) for row in scalars.exprs(*columns)]
+
+
+def by_monomial(exprs: Sequence[Expr]) -> dict[Expr, Sequence[Expr]]:
+    """A vector as a sum of monomials, each times a rational vector."""
+    parts = [expr.as_coefficients_dict() for expr in exprs]
+    return {m: [Add(other.get(m, 0)) for other in parts] for part in parts for m in part}
+
+
+def symmetric(size: int, entry: Callable[[int, int], Expr]) -> Rows:
+    """The symmetric matrix with these entries on and below its diagonal."""
+    lower = [[entry(i, j) for j in range(i + 1)] for i in range(size)]
+    return [[lower[max(i, j)][min(i, j)] for j in range(size)] for i in range(size)]
 
 
 def _array(rows: list[list[Any]]) -> Array:
@@ -158,5 +176,11 @@ def _parts(exprs: Iterable[Expr]) -> list[Expr]:
     return sorted(found, key=lambda part: part.sort_key())
 
 
+def _size(polynomials: Iterable[Any]) -> int:
+    """The number of terms, in which a long coefficient counts as several."""
+    words = ((len(p), p.leading_coefficient().height_bits() // 64) for p in polynomials if p)
+    return sum(OVERHEAD + count * (1 + length) for count, length in words)
+
+
 def _require(terms: int) -> None:
-    limits.require("terms", terms, "Terms in a symbolic matrix", "Give some parameters values")
+    limits.require("terms", terms, "Work on a symbolic matrix", "Give some parameters values")

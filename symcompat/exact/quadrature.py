@@ -17,11 +17,11 @@ TERMS = 3000  # that are added before a slow series is extrapolated
 GUARD = 24  # bits
 
 
-class Series(sympy.Sum):  # type: ignore[misc]
-    """A `Sum` of positive terms, which `sympy.N` evaluates in bounded time.
+class Sum(sympy.Sum):  # type: ignore[misc]
+    """SymPy's `Sum` of positive terms, which `sympy.N` evaluates in bounded time.
 
     >>> from sympy.abc import k
-    >>> sympy.N(Series(1 / sympy.factorial(k), (k, 0, sympy.oo)), 6)
+    >>> sympy.N(Sum(1 / sympy.factorial(k), (k, 0, sympy.oo)), 6)
     2.71828
     """
 
@@ -29,8 +29,8 @@ class Series(sympy.Sum):  # type: ignore[misc]
         return _value(self, prec)
 
 
-class Quadrature(sympy.Integral):  # type: ignore[misc]
-    """An `Integral` of a positive function, which `sympy.N` evaluates in bounded time."""
+class Integral(sympy.Integral):  # type: ignore[misc]
+    """SymPy's `Integral` of a positive function, which `sympy.N` evaluates in bounded time."""
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         return _value(self, prec)
@@ -40,8 +40,8 @@ def _value(total: Expr, prec: int) -> Expr | None:
     if total.free_symbols:
         return None
     body, ranges = total, []
-    while isinstance(body, Series | Quadrature):
-        ranges += [(isinstance(body, Series), *limit) for limit in reversed(body.limits)]
+    while isinstance(body, Sum | Integral):
+        ranges += [(isinstance(body, Sum), *limit) for limit in reversed(body.limits)]
         body = body.function
     # Only numbers and SymPy's own functions are compiled: every name is replaced first.
     dummies = {limit[1]: sympy.Dummy() for limit in ranges}
@@ -79,7 +79,7 @@ def _sum(term: Any, first: int, tolerance: Any) -> Any:
 
 
 def _integral(function: Any, low: Expr, high: Expr, tolerance: Any) -> Any:
-    low, high = (mpmath.mpmathify(end.evalf(mpmath.mp.dps + 5)) for end in (low, high))
+    low, high = (end._to_mpmath(mpmath.mp.prec, allow_ints=False) for end in (low, high))
     grid = list(_grid(low, high))
     peak = _peak(function, [low, *grid, high])
     # mpmath's tolerance is absolute, and its nodes crowd towards the ends of each piece.

@@ -14,6 +14,7 @@ from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import sign
+from symcompat.limits import limits
 from symcompat.notation import syntax
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.reading import Reader
@@ -139,8 +140,9 @@ def _counts(box: Box, variable: Variable, low: Expr, bound: Expr, signs: set[int
     if 1 in signs:
         first = sympy.ceiling(bound) if 0 in signs else sympy.floor(bound) + 1
         return box.narrowed(Variable.on(variable.name, Support(max(low, first), discrete=True)))
+    limits.require("exponent", int(bound - low), "Counts to sum over", "Ask for the other tail")
     levels = range(low, sympy.floor(bound) + 1 if 0 in signs else sympy.ceiling(bound))
-    return box.narrowed(Variable.of(variable.name, levels)) if levels else None
+    return box.narrowed(Variable(variable.name, tuple(levels))) if levels else None
 
 
 def _compared(left: Expr, right: Expr) -> int:

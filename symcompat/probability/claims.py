@@ -103,7 +103,7 @@ def assemble(claims: Sequence[Claim], space: Space) -> Conditional:
     if first.full:
         used = variables_in((c.value for c in claims if c.value is not None), space)
         named |= dict.fromkeys(name for name in used.names if name not in targets)
-    fields = {
+    fields: dict[str, Any] = {
         "targets": targets,
         "predictors": space.only(named),
         "full": first.full,

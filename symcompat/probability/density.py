@@ -13,9 +13,11 @@ from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import defined, substitute
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.zero import sign
+from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.syntax import Call, Conditioned, Name, Node, Relation, equation
 from symcompat.probability.conditional import Conditional
@@ -23,7 +25,7 @@ from symcompat.probability.families import FAMILIES
 from symcompat.probability.formula import variables_in
 from symcompat.probability.integration import mass
 from symcompat.probability.kernels import exp_of, joined, log_of, split
-from symcompat.probability.region import Domain, Region
+from symcompat.probability.region import Region
 from symcompat.probability.result import Substitution
 from symcompat.probability.table import Table
 from symcompat.probability.variables import REALS, Space, Support, Variable
@@ -198,7 +200,8 @@ def natural(name: str, family: str, arguments: Sequence[Expr]) -> Variable | Non
         return None
     if not arguments[0].is_Integer or arguments[0] < 0:
         raise ModelError(f"Binomial takes a whole number of trials first, not {arguments[0]}.")
-    return Variable.of(name, range(int(arguments[0]) + 1))
+    limits.require("exponent", int(arguments[0]), "Trials of a binomial", "Use fewer")
+    return Variable(name, tuple(range(int(arguments[0]) + 1)))
 
 
 def require_within(variable: Variable, whole: Variable | None) -> None:

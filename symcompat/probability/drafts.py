@@ -88,7 +88,7 @@ def conditional(
 
 
 def specify(
-    conditionals: Iterable[Conditional],
+    conditionals: Any,
     levels: Mapping[Any, Any] | None = None,
     given: Any = None,
     assume: Any = (),

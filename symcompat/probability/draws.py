@@ -98,7 +98,7 @@ def drawn(family: str, arguments: tuple[Expr, ...], **fields: Any) -> Conditiona
     if whole is not None and (exponent := _log_linear(family, arguments, x)) is not None:
         return Regression.of([substitute(exponent, {x: v}) for v in target.values], **fields)
     if whole is None:
-        return from_formula(_binomial_of(*arguments, both), True, **fields)
+        return from_formula(_binomial_of(arguments[0], arguments[1], both), True, **fields)
     kernel = FAMILIES[family].density(x, *arguments)
     if family == "Poisson":
         kernel *= sympy.exp(arguments[0])

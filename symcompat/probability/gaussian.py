@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy
-from sympy import Add, Expr, ImmutableMatrix, Rational, S, Symbol
+from sympy import Add, Expr, ImmutableMatrix, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph
 from symcompat.display.formulas import is_long
@@ -141,12 +141,10 @@ class Gaussian(Law):
 
         def chance(part: Box) -> Expr:
             support = part.variables[bounded[0]].support or REALS
-            low, high = ((end - mean) / _root(2 * variance) for end in (support.low, support.high))
             if support.low.is_infinite:
-                return S.One if support.high.is_infinite else sympy.erfc(-high) / 2
-            if support.high.is_infinite:
-                return sympy.erfc(low) / 2
-            return (sympy.erfc(low) - sympy.erfc(high)) / 2
+                return S.One if support == REALS else _tail(mean - support.high, variance)
+            beyond = 0 if support.high.is_infinite else _tail(support.high - mean, variance)
+            return _tail(support.low - mean, variance) - beyond
 
         return chance(box) / chance(condition)
 
@@ -181,14 +179,17 @@ class Gaussian(Law):
         )
         lead = "covariances" if listed else "variances (see .covariance for the rest)"
         return [
-            Paragraph(f"a normal distribution, with these means and {lead}:"),
+            Paragraph(f"Normal, with these means and {lead}:"),
             Grid(("", "mean", *(names if listed else ["variance"])), tuple(rows)),
             *domain,
         ]
 
 
-def _root(variance: Expr) -> Expr:
-    """A square root, without SymPy's search for square factors in a long fraction."""
-    if variance.is_Rational and is_long(variance):
-        return sympy.exp(sympy.log(variance, evaluate=False) * Rational(1, 2), evaluate=False)
-    return sympy.sqrt(variance)
+def _tail(distance: Expr, variance: Expr) -> Expr:
+    """The chance that a normal variable exceeds its mean by more than `distance`."""
+    if variance.is_Rational and is_long(
+        variance
+    ):  # SymPy would spend seconds seeking square factors
+        scale = sympy.Pow(2 * variance, -S.Half, evaluate=False)
+        return sympy.erfc(sympy.Mul(distance, scale, evaluate=False), evaluate=False) / 2
+    return sympy.erfc(distance / sympy.sqrt(2 * variance)) / 2

@@ -8,7 +8,7 @@ import sympy
 from sympy import Add, Expr, S, Symbol
 
 from symcompat.exact.expressions import apply, power, substitute
-from symcompat.exact.quadrature import Quadrature, Series
+from symcompat.exact.quadrature import Integral, Sum
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
 from symcompat.probability.families import UNIT, beta_function, log_factorial
@@ -40,7 +40,7 @@ def mass(log_kernel: Expr, variables: Sequence[Variable], region: Region) -> Exp
     total = exp_of(joined(terms))
     for variable in sorted(left, key=lambda v: (v.support or REALS).discrete):
         support = variable.support or REALS
-        kind = Series if support.discrete else Quadrature
+        kind = Sum if support.discrete else Integral
         total = kind(total, (variable.symbol, support.low, support.high))
     return constant * total
 
@@ -120,7 +120,7 @@ def _integral(terms: Terms, x: Symbol, support: Support, region: Region) -> Expr
             ends = [
                 sympy.erf((e - mean) * root) if e.is_finite else sympy.sign(e) for e in (low, high)
             ]
-            peak = sympy.exp(rate**2 / (4 * curvature))
+            peak = sympy.exp((-rate) ** 2 / (4 * curvature))
             return sympy.sqrt(S.Pi) / root * peak * (ends[1] - ends[0]) / 2
     elif terms.keys() == {x, sympy.log(x)}:
         if region.positive(rate) and region.positive(shape):

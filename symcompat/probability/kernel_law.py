@@ -12,11 +12,12 @@ from sympy import Expr, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.errors import Unsupported
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.matrices import inverse, solution
-from symcompat.exact.quadrature import Quadrature, Series
+from symcompat.exact.quadrature import Integral, Sum
 from symcompat.exact.weights import Weights
-from symcompat.notation.syntax import Call, Name, Relation, equation
+from symcompat.notation.syntax import Call, Name, Node, Relation, equation
 from symcompat.probability.boxes import Box
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.density import KERNEL, Density, call
@@ -27,7 +28,7 @@ from symcompat.probability.integration import eliminated, mass
 from symcompat.probability.kernels import Terms, exp_of, joined, split
 from symcompat.probability.law import Law
 from symcompat.probability.masses import Known
-from symcompat.probability.region import Domain, Region
+from symcompat.probability.region import Region
 from symcompat.probability.regression import Regression
 from symcompat.probability.result import Origin
 from symcompat.probability.tabulation import domain_blocks
@@ -72,7 +73,7 @@ class KernelLaw(Law):
     @property
     def certified(self) -> bool:
         """False after `evalf` if the digits come from a numerical sum or integral."""
-        return self.digits is None or not self._mass.has(Series, Quadrature)
+        return self.digits is None or not self._mass.has(Sum, Integral)
 
     @cached_property
     def free_symbols(self) -> set[Symbol]:
@@ -87,7 +88,7 @@ class KernelLaw(Law):
         return mass(self.log_kernel, self.space.variables, self._region)
 
     def _rounded(self, value: Expr, digits: int | None) -> Expr:
-        if digits is None or value.free_symbols or not value.has(Series, Quadrature):
+        if digits is None or value.free_symbols or not value.has(Sum, Integral):
             return super()._rounded(value, digits)
         if self.certified:
             raise Unsupported(
@@ -112,7 +113,7 @@ class KernelLaw(Law):
             cells = [
                 mass(substitute(self.log_kernel, at), others, self._region) for at in kept.points()
             ]
-            if not any(cell.has(Series, Quadrature) for cell in cells):
+            if not any(cell.has(Sum, Integral) for cell in cells):
                 return Distribution(kept, Known(Weights.of(cells)), origin, self.domain, self.style)
         else:
             ordered = sorted(others, key=lambda variable: variable.support is None)
@@ -150,9 +151,10 @@ class KernelLaw(Law):
         constant = Name(
             next(z for k in range(len(taken) + 1) if (z := "Z" + f"_{k}" * (k > 0)) not in taken)
         )
+        total: Node
         if self.digits is not None:
             total = Relation((constant, style.node(self.normalizer)), ("≈",))
-        elif whole or self._mass.has(Series, Quadrature):
+        elif whole or self._mass.has(Sum, Integral):
             total = equation(constant, style.node(self._mass))
         else:
             total = style.valued(self._mass, constant)

@@ -11,17 +11,16 @@ import sympy
 from sympy import Add, Basic, Dummy, Expr, Mul, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symcompat.exact.domain import Domain, linked
-from symcompat.exact.factors import factored
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import log_odds, substitute
+from symcompat.exact.factors import factored
 from symcompat.exact.zero import sign
 from symcompat.probability.formula import variables_in
 from symcompat.probability.variables import REALS, Space, Variable
 
-__all__ = ["Domain", "Region", "comparison", "legible", "linked"]
-
 LISTED = 1024  # states of finite variables that are tried one at a time
 HIGHEST_DEGREE = 40
+LONGEST = 600  # parts and machine words of a condition that is worth trying to settle
 
 _RELATIONS = {
     frozenset([1]): sympy.Gt,
@@ -88,8 +87,10 @@ class Region:
         for predictor in (log_odds(expr), log_odds(1 - expr)):
             if predictor is not None and self.continuous(predictor):
                 return []
+        if isinstance(1 - expr, sympy.exp):
+            return self.requirements(-(1 - expr).args[0])
         if not self.varies(expr):
-            return [expr]
+            return [1 / expr if expr.is_Pow and expr.exp == -1 else expr]
         if expr.is_Mul:
             constant, rest = expr.as_independent(*self.symbols)
             if (needs := self._all([constant, *Mul.make_args(rest)])) is not None:
@@ -152,7 +153,7 @@ class Region:
                 top = high - u
             elif high.is_finite:
                 top, bottom = low + high * u, 1 + u
-            may_vanish |= {k} if support.discrete or top == u and low.is_infinite else set()
+            may_vanish |= {k} if support.discrete or (top == u and low.is_infinite) else set()
             expr = Add(*(c * top**j * bottom ** (degree - j) for (j,), c in polynomial.terms()))
         terms = sympy.Poly(expr, *fresh).terms()
         if all(any(powers[k] for k in may_vanish) for powers, _ in terms):
@@ -179,6 +180,8 @@ def comparison(expr: Expr, wanted: Iterable[int], domain: Domain) -> Boolean:
     >>> comparison(3 * a**2, [-1, 0], Domain()), comparison(1 + a**2, [1], Domain())
     (Eq(a, 0), True)
     """
+    if _is_long(expr):
+        return _RELATIONS[frozenset(wanted)](expr, 0, evaluate=False)
     possible = domain.signs(expr)
     signs = possible & frozenset(wanted)
     if not signs or signs == possible:
@@ -193,6 +196,16 @@ def comparison(expr: Expr, wanted: Iterable[int], domain: Domain) -> Boolean:
     left = sympy.expand(Mul(*kept)) if kept else expr
     side = side if kept else 1
     return _RELATIONS[frozenset(side * s for s in signs)](left, 0, evaluate=False)
+
+
+def never(condition: Boolean, domain: Domain) -> bool:
+    """Whether it is proved that a condition holds nowhere in a domain."""
+    return domain.given(*(c for c in sympy.And.make_args(condition) if not _is_long(c))).empty
+
+
+def _is_long(expr: Basic) -> bool:
+    parts = sympy.preorder_traversal(expr) if expr.free_symbols else ()
+    return sum(1 + (p.p.bit_length() // 16 if p.is_Rational else 0) for p in parts) > LONGEST
 
 
 def legible(condition: Boolean) -> Boolean:

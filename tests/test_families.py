@@ -1,0 +1,406 @@
+"""Count, positive and mixed conditionals, against known answers and numerical integration."""
+
+import json
+import math
+import pickle
+from itertools import combinations_with_replacement
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy
+from click.testing import CliRunner
+from scipy import integrate, special, stats
+from sympy import Eq, Rational, S, symbols
+
+import symcompat as sc
+from symcompat.cli.commands import symcompat
+
+MODELS = Path(__file__).parents[1] / "notebooks" / "models"
+POISSON = "X | Y ~ Poisson(exp(1 - Y/2)); Y | X ~ Poisson(exp(0.3 - X/2))"
+EXPONENTIAL = "X | Y ~ Exponential(rate=Y); Y | X ~ Exponential(rate=X)"
+X, Y, a, b, d, v = symbols("X Y a b d v")
+
+
+def model(text, **options):
+    return sc.model(text.replace(";", "\n"), **options)
+
+
+def joint(text):
+    return model(text).check().joint
+
+
+def near(value, expected, rel=1e-9):
+    return float(sympy.N(value)) == pytest.approx(expected, rel=rel)
+
+
+def test_poisson_slopes_must_be_equal_and_not_positive():
+    verdict = sc.load(MODELS / "poisson-pair.txt").check()
+    assert verdict.conditions == Eq(b, d) & (b <= 0)
+    found = [verdict.subs(b=p, d=q).status for p, q in [(-1, -1), (0, 0), (-1, -2), (1, 1)]]
+    assert found == ["compatible", "compatible", "incompatible", "incompatible"]
+    assert "infinite mass" in str(verdict.subs(b="1e-30", d="1e-30").witness)
+
+
+def test_poisson_probabilities_are_sums_with_digits():
+    x, y = np.ogrid[:60, :60]
+    cells = np.exp(x + 0.3 * y - x * y / 2 - special.gammaln(x + 1) - special.gammaln(y + 1))
+    law = joint(POISSON)
+    assert law.normalizer.has(sympy.Sum)
+    assert near(law.normalizer, cells.sum())
+    assert near(law.prob("X=1, Y=2"), cells[1, 2] / cells.sum())
+    assert near(law.prob("X >= 2, Y < 3"), cells[2:, :3].sum() / cells.sum())
+    assert near(law.prob("X > 1 | Y > 0"), cells[2:, 1:].sum() / cells[:, 1:].sum())
+    assert near(law.prob({"X": 0}), cells[0].sum() / cells.sum())
+    assert law.prob("X = 1/2") == 0
+    assert not law.evalf(8).certified
+    assert "not certified" in " ".join(str(law.evalf(8)).split())
+    with pytest.raises(sc.Unsupported, match=r"sympy\.N"):
+        law.prob("X=0", digits=8)
+
+
+def test_a_sum_whose_terms_first_rise_for_long():
+    law = joint("X | Y ~ Poisson(200 exp(-Y/1000)); Y | X ~ Poisson(300 exp(-X/1000))")
+    y = np.arange(2000)
+    logs = y * math.log(300) - special.gammaln(y + 1) + 200 * np.exp(-y / 1000)
+    assert near(law.normalizer, math.exp(special.logsumexp(logs)))
+
+
+def test_exponentials_on_the_half_line_are_improper():
+    verdict = model(EXPONENTIAL).check()
+    assert verdict.status == "incompatible"
+    assert "infinite mass" in str(verdict.witness)
+    with pytest.raises(sc.Unsupported, match="compatible conditionals"):
+        model(EXPONENTIAL).stationary()
+
+
+def test_truncated_exponentials_have_the_known_normaliser():
+    pair = sc.load(MODELS / "truncated-exponentials.txt")
+    law = pair.check().joint
+    assert law.kernel == sympy.exp(-X * Y)
+    assert str(law.evalf(9).normalizer) == "3.79609149"
+    assert law.evalf(9).certified
+    part, _ = integrate.dblquad(lambda y, x: math.exp(-x * y), 1, 2, 0, 3)
+    assert near(law.prob("1 < X < 2, Y < 3"), part / 3.79609149, 1e-8)
+    assert near(law.prob("X < 1 | Y = 2"), math.expm1(-2) / math.expm1(-10))
+    assert near(law.marginal("X").prob("X < 1"), float(law.prob("X < 1")))
+    assert pair.stationary().kernel == law.kernel
+
+
+def test_the_beta_binomial_marginals():
+    law = sc.load(MODELS / "beta-binomial.txt").check().joint
+    (marginal,) = law.marginal("X").conditionals()
+    assert (marginal.family, marginal.arguments) == ("Beta", (2, 4))
+    assert law.prob("X < 1/2") == Rational(13, 16)
+    assert np.allclose(
+        np.array(law.marginal("Y").cells, float), stats.betabinom.pmf(range(17), 16, 2, 4)
+    )
+    assert law.conditional("X").arguments == (Y + 2, 20 - Y)
+    assert sc.Model(law.conditionals()).check().status == "compatible"
+
+
+def test_a_logit_slope_must_be_the_mean_shift_over_the_variance():
+    verdict = sc.load(MODELS / "logit-and-normal.txt").check()
+    assert sympy.solve(verdict.conditions, b) == [d / v]
+    assert verdict.subs(b=1, d=2, v=3).status == "incompatible"
+    law = verdict.subs(a=-1, b="1/2", m=0, d=2, v=4).joint
+    assert near(law.prob("Y=1"), special.expit(-0.5))
+    assert near(law.prob("Y=1 | X=3"), special.expit(0.5))
+    assert near(law.prob("X < 1 | Y=1"), stats.norm.cdf(1, 2, 2))
+
+
+def test_a_quadratic_mean_against_a_linear_one():
+    verdict = model("X | Y ~ Normal(Y^2, var=1); Y | X ~ Normal(X, var=1)").check()
+    assert verdict.status == "incompatible"
+    assert set(verdict.witness.values) == {0, 1}
+
+
+@pytest.mark.parametrize(("slope", "status"), [("0.67", "approximate"), ("0.70", "incompatible")])
+def test_rounded_logit_and_normal(slope, status):
+    text = f"logit P(Y=1 | X) = -0.2 + {slope} X; X | Y ~ Normal(0.1 + 2.00 Y, var=3.00)"
+    assert model(text, rounded=True).check().status == status
+
+
+def kernels(support, kernel):
+    return f"X, Y in {support}; P(X | Y) ∝ {kernel}; P(Y | X) ∝ {kernel}"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("X | Y ~ Normal(0, var=1/(1 + Y^2)); Y | X ~ Normal(0, var=1/(1 + X^2))", "compatible"),
+        ("X | Y ~ Normal(0, var=1 + Y^2); Y | X ~ Normal(0, var=1 + X^2)", "incompatible"),
+        (
+            "X | Y ~ Normal((Y + 4)/(1 + Y^2), var=1/(1 + Y^2)); "
+            "Y | X ~ Normal((X + 4)/(1 + X^2), var=1/(1 + X^2))",
+            "compatible",
+        ),
+        ("X | Y ~ Poisson(exp(-Y)); Y | X ~ Normal(-X, var=1)", "incompatible"),
+        ("X | Y ~ Poisson(Y); Y | X ~ Gamma(X + 2, rate=1)", "incompatible"),
+        ("X | Y ~ Poisson(2 Y); Y | X ~ Gamma(X + 2, scale=1/3)", "compatible"),
+        ("X | Y ~ Poisson(1 + Y); Y | X ~ Poisson(1 + X)", "incompatible"),
+        ("X | Y ~ Geometric(Y, start=0); Y | X ~ Beta(1, X + 2)", "incompatible"),
+        ("X | Y ~ Geometric(Y, start=1); Y | X ~ Beta(3, X + 2)", "compatible"),
+        ("X, Y in (0, oo); X | Y ~ Normal(Y/2, sd=1); Y | X ~ Normal(X/2, sd=1)", "compatible"),
+        ("X in (0, 5); " + EXPONENTIAL, "incompatible"),
+        ("X, Y in (1, oo); " + EXPONENTIAL, "compatible"),
+        ("X | Y ~ Bernoulli(Y); Y | X ~ Beta(1 + X^2, 2 - X)", "compatible"),
+        ("P(X=1 | Y) = Y; Y | X ~ Beta(1 + X, 2)", "incompatible"),
+        ("logit P(Y=1 | X) = X; X | Y ~ Normal(0, var=1 + Y)", "incompatible"),
+        ("logit P(Y=1 | X) = X^2/4; X | Y ~ Normal(0, var=1 + Y)", "compatible"),
+        ("X | Y ~ Poisson(Y); Y | X ~ Poisson(X)", "undecided"),
+        ("X | Y ~ Poisson(a + Y); Y | X ~ Poisson(b + X)", "undecided"),
+        (kernels("(0, oo)", "1/(1 + X + Y)^3"), "undecided"),
+        (kernels("(0, 1)", "exp(X^2 Y)"), "compatible"),
+        (kernels("(-oo, oo)", "exp(-abs(X) - abs(Y) - (X Y)^2)"), "compatible"),
+        (kernels("{0, 1, ...}", "2^(-X Y)"), "undecided"),
+        (kernels("{1, 2, ...}", "2^(-X Y)"), "compatible"),
+        ("X, Y in (0, 1); P(X | Y) ∝ X + Y; P(Y | X) ∝ X + 2 Y", "incompatible"),
+        ("X in (0, 1); P(X) ∝ 1/X", "incompatible"),
+        ("X in (0, 1); P(X) ∝ 1/sqrt(X)", "compatible"),
+        ("X in (-oo, oo); P(X) ∝ 1/(1 + X^2)", "compatible"),
+        ("X in (-oo, oo); P(X) ∝ 1/sqrt(1 + X^2)", "incompatible"),
+        ("X in (-1, 1); P(X) ∝ 1/X^2", "undecided"),
+        ("X in {1, 2, ...}; P(X) ∝ 1/X", "incompatible"),
+        ("X in {0, 1, ...}; P(X) ∝ 3^X/X!^2", "compatible"),
+        (
+            "X | rest ~ Exponential(rate=1 + Y + Z); "
+            "Y | rest ~ Exponential(rate=1 + X); "
+            "Z | rest ~ Exponential(rate=2 + X)",
+            "compatible",
+        ),
+        (
+            "X | rest ~ Poisson(exp(Z - Y)); "
+            "Y | rest ~ Poisson(exp(-X)); "
+            "Z | rest ~ Poisson(exp(X))",
+            "incompatible",
+        ),
+        (
+            "logit P(Z=1 | rest) = X Y; "
+            "X | rest ~ Normal(Y Z, var=1); "
+            "Y | rest ~ Normal(X Z, var=1)",
+            "incompatible",
+        ),
+        (
+            "logit P(Z=1 | rest) = X Y/2; "
+            "X | rest ~ Normal(Y Z/2, var=1); "
+            "Y | rest ~ Normal(X Z/2, var=1)",
+            "compatible",
+        ),
+        (
+            "C in {p, q, r}; "
+            "log(P(C=q | X)/P(C=p | X)) = X; "
+            "log(P(C=r | X)/P(C=p | X)) = -X; "
+            "X | C ~ Normal(1 - [C=p] - 2 [C=r], var=1)",
+            "compatible",
+        ),
+    ],
+)
+def test_statuses(text, status):
+    verdict = model(text).check()
+    assert verdict.status == status
+    assert verdict.explain().latex()
+
+
+def test_conditions_from_tails():
+    assert model("X in (1, oo); P(X) ∝ X^a").check().conditions == (a < -1)
+    counts = model("X | Y ~ Poisson(exp(b Y)); Y | X ~ Normal(b X, var=1)")
+    assert counts.check().conditions == Eq(b, 0)
+    gamma = model("X | Y ~ Poisson(Y); Y | X ~ Gamma(X + 2, rate=b)")
+    assert gamma.check().conditions == (b > 1)
+
+
+def test_closed_marginals():
+    law = joint("N | L ~ Poisson(L); L | N ~ Gamma(N + 2, rate=4)")
+    assert str(law.marginal("L")).strip() == "L ~ Gamma(2, rate=3)"
+    assert law.prob("N = 1") == Rational(9, 32)
+    assert near(law.prob("N > 2"), stats.nbinom.sf(2, 2, 0.75))
+    assert near(law.prob("L > 1"), stats.gamma.sf(1, 2, scale=1 / 3))
+    student = joint("M | T ~ Normal(1, var=1/T); T | M ~ Gamma(3, rate=1 + (M - 1)^2/2)")
+    assert near(student.prob("M > 2"), stats.t.sf(2.5**0.5, 5))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("X in (-oo, oo); P(X) ∝ 1/(1 + X^2)", math.pi),
+        ("X in {1, 2, ...}; P(X) ∝ 1/X^2", math.pi**2 / 6),
+        ("X in (0, 1); P(X) ∝ 1/(1 + X)", math.log(2)),
+        (
+            "X | Y ~ Exponential(rate=1 + Y); Y | X ~ Exponential(rate=1 + X)",
+            math.e * special.exp1(1),
+        ),
+        (
+            "X | Y ~ Normal(0, var=1/(1 + Y^2)); Y | X ~ Normal(0, var=1/(1 + X^2))",
+            (2 * math.pi) ** 0.5 * special.k0e(0.25),
+        ),
+        (
+            kernels("(0, 1)", "exp(X^2 Y^2)"),
+            integrate.dblquad(lambda x, y: math.exp((x * y) ** 2), 0, 1, 0, 1)[0],
+        ),
+    ],
+)
+def test_normalisers(text, expected):
+    assert near(joint(text).normalizer, expected)
+
+
+LINES = {
+    "normal": ("Normal({c} + {b} {v}, var=1)", lambda x, u: stats.norm.logpdf(x, u)),
+    "poisson": ("Poisson(exp({c} + {b} {v}))", lambda x, u: stats.poisson.logpmf(x, np.exp(u))),
+    "binomial": (
+        "Binomial(3, expit({c} + {b} {v}))",
+        lambda x, u: stats.binom.logpmf(x, 3, special.expit(u)),
+    ),
+    "exponential": (
+        "Exponential(rate=-({c} + {b} {v}))",
+        lambda x, u: stats.expon.logpdf(x, scale=-1 / u),
+    ),
+    "gamma": (
+        "Gamma(3, rate=-({c} + {b} {v}))",
+        lambda x, u: stats.gamma.logpdf(x, 3, scale=-1 / u),
+    ),
+    "geometric": (
+        "Geometric(1 - exp({c} + {b} {v}), start=0)",
+        lambda x, u: stats.geom.logpmf(x + 1, -np.expm1(u)),
+    ),
+}
+
+
+@pytest.mark.parametrize(("first", "second"), list(combinations_with_replacement(LINES, 2)))
+def test_mixed_pairs_have_their_own_conditionals(first, second):
+    """In their natural parameters, two families share a kernel just when their slopes agree."""
+
+    def pair(slope):
+        x = LINES[first][0].format(c="-1", b="(-1/2)", v="Y")
+        return model(f"X | Y ~ {x}; Y | X ~ {LINES[second][0].format(c='-2', b=slope, v='X')}")
+
+    if first == "normal" and second in ("exponential", "gamma", "geometric"):
+        with pytest.raises(sc.ModelError, match="out of range"):
+            pair("(-1/2)")
+        return
+    assert pair("(-1/3)").check().status == "incompatible"
+    verdict = pair("(-1/2)").check()
+    if (first, second) == ("normal", "poisson"):
+        assert "infinite mass" in str(verdict)
+        return
+    x_given_y, y_given_x = (c.expr for c in verdict.joint.conditionals())
+    assert near(x_given_y.subs({X: 2, Y: 1}), np.exp(LINES[first][1](2, -1.5)))
+    assert near(y_given_x.subs({X: 2, Y: 1}), np.exp(LINES[second][1](1, -3.0)))
+    assert near(verdict.joint.prob("X <= 1") + verdict.joint.prob("X > 1"), 1)
+
+
+def test_a_narrow_peak_far_from_the_origin():
+    law = joint("X in (-oo, oo); P(X) ∝ exp(-(X - 1000)^4)")
+    assert near(law.prob("X > 1000"), 0.5)
+
+
+def test_a_mixture_is_the_product_of_its_conditionals():
+    mixture = model("P(Y=1) = 0.3; X | Y=0 ~ Normal(0, sd=1); X | Y=1 ~ Normal(2, sd=3)")
+    for law in (mixture.check().joint, mixture.stationary()):
+        assert law.prob("Y=1") == Rational(3, 10)
+        assert near(law.prob("X > 1"), 0.7 * stats.norm.sf(1) + 0.3 * stats.norm.sf(1, 2, 3))
+    assert "summed out" in str(mixture.check())
+
+
+@pytest.mark.parametrize(
+    ("line", "reference", "point"),
+    [
+        ("Normal(1, sd=2)", stats.norm(1, 2), 2),
+        ("Normal(var=2, mean=1)", stats.norm(1, 2**0.5), 2),
+        ("Exponential(scale=2)", stats.expon(scale=2), 1),
+        ("Gamma(2.5, rate=2)", stats.gamma(2.5, scale=0.5), 1),
+        ("Beta(1.5, 2.5)", stats.beta(1.5, 2.5), S.Half),
+        ("Poisson(3)", stats.poisson(3), 2),
+        ("Geometric(0.3, start=1)", stats.geom(0.3), 2),
+        ("Geometric(0.3, start=0)", stats.geom(0.3, loc=-1), 2),
+        ("Binomial(5, 0.3)", stats.binom(5, 0.3), 2),
+        ("Bernoulli(0.3)", stats.bernoulli(0.3), 0),
+    ],
+)
+def test_families_against_scipy(line, reference, point):
+    one = model(f"X ~ {line}")
+    density = reference.pmf if hasattr(reference, "pmf") else reference.pdf
+    assert near(one.conditionals[0].expr.subs(X, point), density(float(point)))
+    assert near(one.check().joint.prob(f"X <= {point}"), reference.cdf(float(point)))
+
+
+def test_a_truncated_density_is_rescaled():
+    (density,) = model("X in (0, 2); X ~ Normal(1, sd=2)").conditionals
+    assert near(density.expr.subs(X, 1), stats.truncnorm.pdf(1, -0.5, 0.5, 1, 2))
+
+
+def test_finite_supports_take_the_finite_routes():
+    pair = model("X | Y ~ Binomial(2, expit(a + b Y)); Y | X ~ Bernoulli(expit(c + d X))")
+    assert pair.check().conditions == Eq(b, d)
+    cut = model("X in {0, 1, 2}; X | Y ~ Poisson(1 + Y); Y | X ~ Bernoulli(X/2)")
+    assert cut.conditionals[0].rows == tuple(
+        tuple(Rational(k, 5) for k in r) for r in [(2, 2, 1), (1, 2, 2)]
+    )
+    assert sum(cut.stationary().cells) == 1
+    thinned = model("N, X in {0, 1, 2}; N ~ Binomial(2, 1/2); X | N ~ Binomial(N, 1/2)")
+    assert thinned.check().joint.marginal("X").weights == (9, 6, 1)
+
+
+def test_kernels_from_python():
+    kernel = sympy.exp(-X - Y - X * Y)
+    parts = [sc.conditional(t, g, kernel, normalize=True) for t, g in ("XY", "YX")]
+    pair = sc.Model(parts, dict.fromkeys("XY", sympy.Interval(0, sympy.oo)))
+    assert near(pair.check().joint.normalizer, math.e * special.exp1(1))
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("X ~ Normal(0, 1)", r"var=\.\.\. or sd="),
+        ("X ~ Exponential(2)", r"rate=\.\.\. or scale="),
+        ("X ~ Gamma(2, 3)", r"rate=\.\.\. or scale="),
+        ("X ~ Geometric(0.5)", "start=0"),
+        ("X ~ Geometric(0.5, start=2)", "start=0"),
+        ("X ~ Normal(0, var=1, sd=1)", "twice"),
+        ("X ~ Normal(0, tau=1)", "no argument named tau"),
+        ("X ~ Normal(0, sd=-1)", "must be positive"),
+        ("X ~ Normal(X, sd=1)", "its own arguments"),
+        ("X ~ Cauchy(0)", "not a family"),
+        ("X ~ Poisson(1, 2)", "too many"),
+        ("X ~ Poisson(-1)", "out of range"),
+        ("X ~ Binomial(2.5, 0.5)", "whole number"),
+        ("X ~ Bernoulli(1.5)", "out of range"),
+        ("X, Y ~ Normal(0, sd=1)", "one variable"),
+        ("X ~ Normal(Y, sd=1); Y ~ Normal(0, sd=1)", "behind the bar"),
+        ("X | Y ~ Exponential(rate=Y); Y ~ Normal(0, sd=1)", "out of range"),
+        ("X in (0, 5); X ~ Poisson(1)", "is a count"),
+        ("X in {0, 1}; X ~ Normal(0, sd=1)", "never takes"),
+        ("X in (2, 3); X ~ Beta(1, 1)", "never takes"),
+        ("X in (5, 0); X ~ Normal(0, sd=1)", "first end"),
+        ("X in (0, t); X ~ Normal(0, sd=1)", "numbers or oo"),
+        ("t in (0, 1); X ~ Bernoulli(t)", "assume"),
+        ("X in (-1, 1); P(X) ∝ X", "out of range"),
+        ("X in (0, 1); P(X=0.5) = 1", "infinitely many"),
+        ("X | Y=0 ~ Normal(0, sd=1)", "Y=1"),
+        ("X ~ Normal(0, sd=1); X ~ Normal(1, sd=1)", "exactly one"),
+    ],
+)
+def test_bad_input_shows_the_fix(text, advice):
+    with pytest.raises(sc.ModelError, match=advice):
+        model(text)
+
+
+def test_laws_pickle_and_substitute():
+    law = sc.load(MODELS / "poisson-pair.txt").check().joint
+    again = pickle.loads(pickle.dumps(law)).subs(a=0, c=0, b=0, d=0)
+    assert again.normalizer == sympy.exp(2)
+    assert pickle.loads(pickle.dumps(law.normalizer)) == law.normalizer
+
+
+def test_command_line():
+    path = str(MODELS / "truncated-exponentials.txt")
+    result = CliRunner().invoke(
+        symcompat, ["stationary", path, "--digits", "9", "--format", "json"]
+    )
+    data = json.loads(result.stdout)
+    assert (data["kernel"], data["normalizer"], data["certified"]) == (
+        "exp(-X*Y)",
+        "3.79609149",
+        True,
+    )
+    assert "Compatible" in CliRunner().invoke(symcompat, ["report", path]).stdout
