@@ -10,6 +10,7 @@ import sympy
 from sympy import Rational
 
 import symcompat as sc
+from symcompat.exact.digits import Rounding
 
 import oracle
 from cases import LOGISTIC_PAIR, STABLE_CHAIN, SYMBOLIC_CHAIN, case_named, model_of
@@ -37,7 +38,13 @@ def test_symbolic_and_logistic_rates():
     )
     for count in (2, 3, 4):
         chain = logistic_model(count, 7)[0].scan()
-        moduli = sorted(abs(np.linalg.eigvals(np.array(chain.kernel.evalf(), float))))
+        moduli = sorted(
+            abs(
+                np.linalg.eigvals(
+                    np.array(Rounding(17).each(list(chain.kernel)), float).reshape(2**count, -1)
+                )
+            )
+        )
         assert abs(sympy.N(chain.rate) - moduli[-2]) < 1e-12
 
 
@@ -76,10 +83,11 @@ def test_time_against_brute_force(seed):
 def test_closed_forms_in_k(matrix):
     chain = sc.chain(matrix)
     law = chain.after(k, 0)
+    roots = {root: root.eval_approx(20) for root in law.cells[0].atoms(sympy.CRootOf)}
     for n in range(5):
         exact = chain.after(n, 0)
         assert all(
-            abs(sympy.N(f.subs(k, n), 12) - c) < 1e-10
+            abs(sympy.N(f.xreplace(roots).subs(k, n), 12) - c) < 1e-10
             for f, c in zip(law.cells, exact.cells, strict=True)
         )
         assert law.subs(k=n) == exact

@@ -7,7 +7,6 @@ import re
 import time
 from xml.etree import ElementTree
 
-import gallery
 import pytest
 import sympy
 from markdown_it import MarkdownIt
@@ -26,6 +25,8 @@ from symcompat.notation import syntax
 from symcompat.notation.parser import parse
 from symcompat.notation.reading import Reader
 from symcompat.notation.syntax import Name, Number, equation
+
+import gallery
 
 PLAIN = Style(last=frozenset("XYy"))
 DECIMAL = Style({Rational(7, 10): "0.7"}, frozenset("XYy"))

@@ -153,7 +153,8 @@ def test_refusals_name_the_place_and_the_fix(text, message):
         "9^9^9",
         "1e999999999",
         "1e-999999999",
-        "e^e^e^e^e",
+        "abs(exp(exp(exp(exp(exp(3))))) - 1)",
+        "10^99999*" * 200 + "1",
         "exp(10^9 log(2))",
         "(1 + t)^(10^9)",
         "((t^100)^100)^100",
@@ -169,12 +170,12 @@ def test_refusals_name_the_place_and_the_fix(text, message):
 )
 def test_hostile_sizes_are_refused(formula):
     with pytest.raises(sc.TooLarge, match="limit"):
-        sc.model(f"logit P(X=1 | Y) = {formula} \n logit P(Y=1 | X) = X").stationary().cells  # noqa: B018
+        sc.model(f"logit P(X=1 | Y) = {formula} \n logit P(Y=1 | X) = X").check()
 
 
 PIECES = (
-    r"P( P(X=1|Y) P(Y=1|X) P(X|rest) logit log exp sqrt ( ) [ ] { } | = = ∝ ~ , X Y y t e 0 1 2 0.5 "
-    r"+ - * / ^ ! ? < in given param assume ... \frac \mid \text _ $ % # \n \n " + '"'
+    r"P( P(X=1|Y) P(Y=1|X) P(X|rest) logit log exp sqrt ( ) [ ] { } | = = ∝ ~ , X Y y t e 0 1 "
+    r"2 0.5 + - * / ^ ! ? < in given param assume ... \frac \mid \text _ $ % # \n \n " + '"'
 ).split()
 
 

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import pickle
 import random
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -170,7 +171,7 @@ def results():
         yield from (model.scan().diagnose(), model.compare_orders())
 
 
-@pytest.mark.parametrize("result", results(), ids=lambda result: type(result).__name__)
+@pytest.mark.parametrize("result", list(results()), ids=lambda result: type(result).__name__)
 def test_every_result_shows_pickles_and_substitutes(result):
     text = str(result)
     assert str(pickle.loads(pickle.dumps(result))) == str(copy.deepcopy(result)) == text
@@ -192,5 +193,5 @@ def test_huge_numbers_print_and_pickle():
     big = 10**5000 + 1
     law = sc.joint({"X": [0, 1]}, [big, 2 * big + 1])
     assert "0.3333" in str(law) and "0.3333" in law.latex()
-    assert "1" + "0" * 4999 + "1" in "".join(str(law.exact()).split())
+    assert "1" + "0" * 4999 + "1" in re.sub(r"[\s\\]", "", str(law.exact()))
     assert pickle.loads(pickle.dumps(law)).total == 3 * big + 1

@@ -7,13 +7,14 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
-import gallery
 import pytest
 from markdown_it import MarkdownIt
 
 from symcompat.display.blocks import Equations, Heading
 from symcompat.display.document import Document
 from symcompat.notation.syntax import Number
+
+import gallery
 
 KATEX = """
 const katex = require("katex"), formulas = JSON.parse(require("fs").readFileSync(0, "utf8"));

@@ -96,7 +96,7 @@ class Diagnosis(Result):
         return self.law.marginal(table.given + table.target).masses
 
     def _visited(self, table: Table) -> Array:
-        return self._masses(table).support.reshape(table.weights.shape).any(axis=1) & table.stated  # type: ignore[no-any-return]
+        return self._masses(table).support.reshape(table.weights.shape).any(axis=1) & table.stated
 
     @cached_property
     def _marks(self) -> dict[Any, Array]:
@@ -114,7 +114,7 @@ class Diagnosis(Result):
     def _compared(self, table: Table) -> Array:
         masses, shape = self._masses(table), table.weights.shape
         marks = np.full(shape, None, object)
-        rows = np.flatnonzero(self._visited(table))
+        rows = np.flatnonzero(self._visited(table)).tolist()
         if not masses.quick and not masses.free_symbols and not table.free_symbols:
             cells = masses.lower_bounds(BITS).reshape(shape)
             missing, sums = (1 << BITS) - cells.sum(), cells.sum(axis=1)

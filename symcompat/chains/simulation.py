@@ -65,7 +65,7 @@ class Trace(Result):
         return states
 
     def running(self, event: Any) -> Array:
-        """The share of the sweeps so far that ended in an event; NaN before its condition occurs."""
+        """The share of sweeps so far that ended in an event; NaN before its condition occurs."""
         found = Event.of(event, self.chain.space)
         hits, chances = (np.cumsum(mask[self.states]) for mask in (found.states, found.condition))
         return np.divide(hits, chances, out=np.full(self.sweeps, np.nan), where=chances > 0)  # type: ignore[no-any-return]

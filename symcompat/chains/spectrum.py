@@ -15,9 +15,16 @@ from symcompat.chains.stationary import Reduction
 from symcompat.errors import Unsupported
 from symcompat.exact.expressions import Indicator
 from symcompat.exact.polynomials import Ring, generators_of
-from symcompat.exact.spectrum import characteristic_factors, largest, leverrier, radius, x
+from symcompat.exact.spectrum import (
+    SecondRadius,
+    characteristic_factors,
+    largest,
+    magnitude,
+    radius,
+    x,
+)
 from symcompat.exact.sweep import Sweep
-from symcompat.exact.weights import Weights, total
+from symcompat.exact.weights import Weights, objects, total
 from symcompat.limits import limits
 
 DISTANCES = "Use .distances(start, sweeps) or .sweeps_within(tolerance)"
@@ -28,10 +35,12 @@ def rate(sweep: Sweep, classes: int) -> Expr:
     reduction = _reduction(sweep, "eigenvalues", DISTANCES)
     operator = Operator.of(sweep)
     if operator.nested:
-        coefficients = leverrier(reduction.kernel(operator) / operator.scale, S.One)
-        for _ in range(classes):  # divide by x - 1
-            coefficients = list(itertools.accumulate(coefficients))[:-1]
-        return radius(coefficients) if len(coefficients) > 1 else S.Zero
+        if classes > 1:
+            raise Unsupported(
+                f"No rate is known for several classes of so many formulas. {DISTANCES}."
+            )
+        kernel = reduction.kernel(operator) / operator.scale
+        return SecondRadius(*kernel.flat) if len(kernel) > 2 else magnitude(np.trace(kernel) - 1)
     names, values = _names(operator)
     factors = characteristic_factors(
         reduction.kernel(operator), operator.scale, operator.ring, names
@@ -47,8 +56,8 @@ def rate(sweep: Sweep, classes: int) -> Expr:
     )
 
 
-def closed_form(sweep: Sweep, start: Weights, k: Symbol) -> tuple[list[Expr], list[Expr]]:
-    """The cells after `k` sweeps, and the formulas in parameters that they divide by.
+def closed_form(sweep: Sweep, start: Weights, k: Symbol) -> tuple[Weights, list[Expr]]:
+    """The weights after `k` sweeps, and the formulas in parameters that they divide by.
 
     If q annihilates the kernel K, then `start K^k` is the sum of the residues of `x^k N(x)/q(x)`,
     where `N(x) = start (q(x) - q(K))/(x - K)` needs only the first few sweeps.
@@ -70,7 +79,7 @@ def closed_form(sweep: Sweep, start: Weights, k: Symbol) -> tuple[list[Expr], li
     factors = {Poly(f.as_expr(), x, domain=field).monic(): m for f, m in factors.items()}
     zero = Poly(x, x, domain=field)
     factors[zero] = factors.get(zero, 0) + 1  # for the states that the reduction forgets
-    q = math.prod(factor**m for factor, m in factors.items())
+    q = math.prod((factor**m for factor, m in factors.items()), start=zero**0)
     numerators = [zero * 0] * len(operator.start.ravel())
     masses = operator.start.reshape(sweep.shape)
     for j in range(q.degree()):
@@ -82,22 +91,28 @@ def closed_form(sweep: Sweep, start: Weights, k: Symbol) -> tuple[list[Expr], li
         ]
         masses = operator(masses)
     terms: list[list[Expr]] = [[] for _ in numerators]
-    divisors: set[Expr] = set()
     for factor, m in factors.items():
         roots = _roots(factor, values)
+        growths = {
+            (i, n): Add(*(root**n * _growth(root, i, k) for root in roots))
+            for i in range(m)
+            for n in range(factor.degree())
+        }
+        if names:  # each is one more generator, so that sums of cells cancel as they should
+            for key, growth in growths.items():
+                if not growth.is_Rational:
+                    growths[key] = Dummy()
+                    values[growths[key]] = growth
         for cell, numerator in zip(terms, numerators, strict=True):
             for i, residue in enumerate(_residues(numerator, q, factor, m)):
-                coefficients = [_tidied(c, values) for c in reversed(residue.all_coeffs())]
-                divisors |= {
-                    p.base
-                    for c in coefficients
-                    for p in sympy.Mul.make_args(c)
-                    if p.is_Pow and p.exp < 0
-                }
-                for root in roots:
-                    weight = Add(*(c * root**n for n, c in enumerate(coefficients)))
-                    cell.append(weight * _growth(root, i, k))
-    return [Add(*cell) for cell in terms], [d for d in divisors if d.free_symbols]
+                cell += [c * growths[i, n] for n, c in enumerate(reversed(residue.all_coeffs()))]
+    cells = [Add(*cell) for cell in terms]
+    if not names:
+        return Weights(objects(cells)), []
+    tops, bottom = Ring(list(values)).over_common_denominator(cells)
+    ring = Ring(list(values.values()))
+    divisors = (ring.compact(factor) for factor, _ in ring.factors(bottom)[1])
+    return Weights(objects(tops), ring), [d for d in divisors if d.free_symbols]
 
 
 def _reduction(sweep: Sweep, limit: str, instead: str) -> Reduction:
@@ -138,7 +153,7 @@ def _roots(factor: Poly, values: dict[Symbol, Expr]) -> Sequence[Expr]:
 
 
 def _residues(numerator: Poly, q: Poly, factor: Poly, multiplicity: int) -> list[Poly]:
-    """The coefficients of `(x - r)^-1`, `(x - r)^-2`, ... in `numerator/q`, as polynomials in a root r."""
+    """The coefficients of `1/(x - r)`, `1/(x - r)^2`, ... in `numerator/q`, in terms of r."""
     above = list(itertools.islice(_taylor(numerator, factor), multiplicity))
     below = list(itertools.islice(_taylor(q, factor), multiplicity, 2 * multiplicity))
     inverse = below[0].invert(factor)

@@ -11,10 +11,10 @@ import numpy as np
 from sympy import Symbol
 
 from symcompat.chains.operator import Operator
+from symcompat.exact.determinants import principal_minors
 from symcompat.exact.enclosure import enclose
 from symcompat.exact.lifting import fixed_point
 from symcompat.exact.linear import null_vector
-from symcompat.exact.nested import reduce_states
 from symcompat.exact.perturbation import rational_neighbour
 from symcompat.exact.sweep import Array, Sweep
 from symcompat.exact.weights import Weights, objects, summed
@@ -158,7 +158,7 @@ def solve(sweep: Sweep, members: Array, alone: bool) -> Weights:
 def balance(rates: Array, operator: Operator) -> list[Any]:
     """Masses that an irreducible matrix of rates leaves unchanged. Its diagonal is not used."""
     if operator.nested:
-        return reduce_states(rates.tolist())
+        return principal_minors(rates.tolist())
     rows = rates.tolist()
     for k, row in enumerate(rows):
         row[k] = row[k] - sum(row)
@@ -166,5 +166,5 @@ def balance(rates: Array, operator: Operator) -> list[Any]:
 
 
 def require_nested(size: int) -> None:
-    """Refuse nested formulas for this many states if, written out, they would be too long."""
-    limits.require("terms", 4 ** min(size, 30) * size, "Terms in the closed form", DIGITS)
+    """Refuse determinants for this many states if, written out, they would be too long."""
+    limits.require("terms", size**6, "Terms in the closed form", DIGITS)

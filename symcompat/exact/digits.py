@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from sympy import Expr, Float, Rational
+from sympy import Expr, Float, Function, Rational, cacheit
 
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.balls import Interval, intervals
@@ -91,6 +91,20 @@ class Rounding:
                     raise ModelError(f"Digits need values for {names}. Give them with .subs().")
                 raise Unsupported("The digits of this value could not be certified.")
         return [found[k] for k in range(len(values))]
+
+
+class Certified(Function):  # type: ignore[misc]
+    """A real function whose digits come from `enclose`, which maps balls to a ball."""
+
+    is_real = True
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        # SymPy asks again for every copy in a formula, at slightly different precisions.
+        return self._digits(prec // 96 * 32 + 34)
+
+    @cacheit  # type: ignore[untyped-decorator]
+    def _digits(self, digits: int) -> Expr | None:
+        return None if self.free_symbols else as_float(Rounding(digits).of(self), digits)
 
 
 def as_float(number: Decimal, digits: int) -> Float:

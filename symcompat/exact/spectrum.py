@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import sympy
-from flint import acb_poly, arb, ctx, fmpq, fmpq_mat, fmpz_mat
-from sympy import Abs, Dummy, Expr, Function, Mul, Poly, S
+from flint import acb_poly, arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
+from sympy import Abs, Dummy, Expr, Mul, Poly, S
 
 from symcompat.exact.balls import balls
-from symcompat.exact.digits import Rounding, as_float
+from symcompat.exact.digits import Certified
 from symcompat.exact.numbers import fraction
 from symcompat.exact.polynomials import Ring
 from symcompat.exact.sweep import Array
+from symcompat.exact.weights import objects
 from symcompat.exact.zero import sign
 
 x = Dummy("x")
 
 
-class RootRadius(Function):  # type: ignore[misc]
+class RootRadius(Certified):
     """The largest modulus of a root of the polynomial with these coefficients, highest first.
 
     >>> RootRadius(1, 0, 0, -2).evalf(6)
@@ -40,9 +43,23 @@ class RootRadius(Function):  # type: ignore[misc]
             return arb.nan()
         return reduce(arb.max, map(abs, roots))
 
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        digits = prec // 3 + 2
-        return None if self.free_symbols else as_float(Rounding(digits).of(self), digits)
+
+class SecondRadius(Certified):
+    """The largest modulus of an eigenvalue of a stochastic matrix, apart from one that is 1.
+
+    The entries are given row by row.
+
+    >>> SecondRadius(*(S(k) / 4 for k in (3, 1, 2, 2))).evalf(3)
+    0.250
+    """
+
+    is_nonnegative = True
+
+    @staticmethod
+    def enclose(*entries: Any) -> Any:
+        size = math.isqrt(len(entries))
+        coefficients = arb_mat(size, size, list(entries)).charpoly().coeffs()[::-1]
+        return RootRadius.enclose(*itertools.accumulate(coefficients[:-1]))  # divided by x - 1
 
 
 def characteristic_factors(
@@ -52,7 +69,8 @@ def characteristic_factors(
 
     The entries are integers, or else polynomials of `ring`, whose generators are given `names`.
 
-    >>> [(f.all_coeffs(), k) for f, k in characteristic_factors(np.array([[3, 1], [1, 3]]), 4, None)]
+    >>> factors = characteristic_factors(np.array([[3, 1], [1, 3]]), 4, None)
+    >>> [(factor.all_coeffs(), k) for factor, k in factors]
     [([1, -1], 1), ([2, -1], 1)]
     """
     if ring is None:
@@ -66,20 +84,20 @@ def characteristic_factors(
     wider = Ring([*names, x])
     *generators, variable = wider.context.gens()
     lifted = [
-        c.compose(*generators, ctx=wider.context) for c in (scale, *leverrier(matrix, ring.one))
+        c.compose(*generators, ctx=wider.context) for c in (scale, *_leverrier(matrix, ring.one))
     ]
     polynomial = reduce(lambda high, low: high * variable * lifted[0] + low, lifted[1:])
     factors = ((Poly(wider.expr(factor), x), int(k)) for factor, k in polynomial.factor()[1])
     return [(factor, k) for factor, k in factors if factor.degree() > 0]
 
 
-def leverrier(matrix: Array, one: Any) -> list[Any]:
+def _leverrier(matrix: Array, one: Any) -> list[Any]:
     """The coefficients of a characteristic polynomial, highest first, dividing only by integers."""
     coefficients, product = [one], matrix.copy()
     for k in range(1, len(matrix) + 1):
         coefficients.append(-np.trace(product) / k)
         if k < len(matrix):
-            product[np.diag_indices_from(product)] += np.array([coefficients[-1]], object)
+            product[np.diag_indices_from(product)] += objects(coefficients[-1:])
             product = matrix @ product
     return coefficients
 
