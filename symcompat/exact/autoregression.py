@@ -51,7 +51,7 @@ class Autoregression:
         """The solution of `C = A C A' + N`, for a stable A."""
         scalars, adjugates, size = self.scalars, self._expansion[1], self._size
         lags, bottom = scalars.solve(self._schur_cohn, scalars.identity(size)[:, :1])
-        toeplitz = np.array([[lags[abs(i - j), 0] for j in range(size)] for i in range(size)])
+        toeplitz = lags.ravel()[[[abs(i - j) for j in range(size)] for i in range(size)]]
         mixed = scalars.product(toeplitz, np.array([m.T.ravel() for m in adjugates]))
 
         def solved(noise: Array) -> tuple[Array, Any]:
