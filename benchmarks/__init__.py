@@ -1,0 +1,1 @@
+"""symcompat beside its peers. Run `python -m benchmarks --help`."""
