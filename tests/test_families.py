@@ -151,6 +151,7 @@ def kernels(support, kernel):
         ("X | Y ~ Poisson(Y); Y | X ~ Poisson(X)", "undecided"),
         ("X | Y ~ Poisson(a + Y); Y | X ~ Poisson(b + X)", "undecided"),
         (kernels("(0, oo)", "1/(1 + X + Y)^3"), "undecided"),
+        (kernels("(0, 1)", "(1 + X Y)^2 + X"), "compatible"),
         (kernels("(0, 1)", "exp(X^2 Y)"), "compatible"),
         (kernels("(-oo, oo)", "exp(-abs(X) - abs(Y) - (X Y)^2)"), "compatible"),
         (kernels("{0, 1, ...}", "2^(-X Y)"), "undecided"),
@@ -292,6 +293,30 @@ def test_mixed_pairs_have_their_own_conditionals(first, second):
 def test_a_narrow_peak_far_from_the_origin():
     law = joint("X in (-oo, oo); P(X) ∝ exp(-(X - 1000)^4)")
     assert near(law.prob("X > 1000"), 0.5)
+
+
+def test_a_second_mode_is_not_missed():
+    counts = joint("X | Y ~ Poisson(100 exp(-Y)); Y | X ~ Poisson(100 exp(-X))")
+    assert near(counts.prob("X = 0"), 0.5)
+    assert near(joint("X in (-oo, oo); P(X) ∝ exp(-((X - 10)(X - 40))^2)").prob("X > 25"), 0.5)
+
+
+def test_far_tails_keep_their_digits():
+    tail = joint("X ~ Poisson(1)").prob("X > 100")
+    assert near(tail / stats.poisson.sf(100, 1), 1)
+    assert near(joint("X ~ Beta(1.5, 0.1)").prob("X > 1/4"), stats.beta.sf(0.25, 1.5, 0.1))
+    x, y = np.ogrid[:120, :60]
+    cells = np.exp(x + 0.3 * y - x * y / 2 - special.gammaln(x + 1) - special.gammaln(y + 1))
+    for k in (10, 80):
+        assert near(joint(POISSON).prob(f"X >= {k}") / (cells[k:].sum() / cells.sum()), 1)
+    assert joint("X in (1, oo); P(X) ∝ X^(-1.01)").normalizer == 100
+
+
+def test_the_witness_can_be_a_cross_ratio():
+    pair = model("assume a > 1; X, Y in (0, 1); P(X | Y) ∝ exp(X/(a + Y)); P(Y | X) ∝ exp(X Y)")
+    first, second = pair.check().witness.values
+    assert (first * second).subs(a, 2) < 0
+    assert "log(p(" in str(pair.check())
 
 
 def test_a_mixture_is_the_product_of_its_conditionals():

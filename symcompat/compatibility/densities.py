@@ -63,8 +63,7 @@ def decide(stated: Specification) -> Outcome:
     if not len(targets) == len(set(targets)) == len(stated.conditionals):
         return undecided("beyond tables, each variable can have one conditional, to itself")
     for c in stated.conditionals:
-        smooth = not isinstance(c, Regression) or all(map(region.continuous, c.centred))
-        if not (smooth and c.positive):
+        if not _is_positive(c, region):
             return undecided(
                 f"the conditional of {c.target[0]} is not proved positive and continuous "
                 "throughout the supports"
@@ -94,6 +93,14 @@ def proper(stated: Specification) -> set[str]:
     return {
         c.target[0] for c in stated.conditionals if not isinstance(c, Density) or c.family != KERNEL
     }
+
+
+def _is_positive(conditional: Conditional, region: Region) -> bool:
+    if isinstance(conditional, Density):
+        return conditional.positive_in(region)
+    if isinstance(conditional, Regression):
+        return all(map(region.continuous, conditional.centred))
+    return conditional.positive
 
 
 def _full(stated: Specification, region: Region) -> Outcome:

@@ -142,7 +142,9 @@ class Integrability:
         for atom, coefficient in terms.items():
             used = variables_in([atom], space)
             ends = [end for v in used if v.support for end in (v.support.low, v.support.high)]
-            if atom.is_polynomial(*self.region.symbols) and all(end.is_finite for end in ends):
+            rises = isinstance(atom, sympy.log) and self.region.signs(coefficient) <= {0, 1}
+            inner = atom.args[0] if rises and len(used) > 1 else atom
+            if inner.is_polynomial(*self.region.symbols) and all(end.is_finite for end in ends):
                 continue
             if len(used) == 1:
                 own[used.names[0]][atom] = coefficient

@@ -230,8 +230,13 @@ class Rectangle(Witness):
 
 def coefficient_blocks(stated: Specification, mates: Mates) -> list[Block]:
     """A table of the coefficient that each conditional gives to each of some terms."""
+
+    def written(value: Expr) -> Inline:
+        is_simple = value.is_Rational and value.q < 1000
+        return stated.style.node(value) if is_simple else stated.style.valued(value)
+
     rows = tuple(
-        (stated.style.node(atom), Name(name), stated.style.valued(coefficient))
+        (stated.style.node(atom), Name(name), written(coefficient))
         for atom, found in itertools.islice(mates.items(), SHOWN)
         for name, coefficient in found.items()
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import mpmath
@@ -15,6 +14,7 @@ from symcompat.errors import Unsupported
 EVALUATIONS = 400_000  # of one integrand
 TERMS = 3000  # that are added before a slow series is extrapolated
 GUARD = 24  # bits
+CANCELLED = 256  # bits that the terms of an integrand may have in common
 
 
 class Sum(sympy.Sum):  # type: ignore[misc]
@@ -48,29 +48,38 @@ def _value(total: Expr, prec: int) -> Expr | None:
     function = sympy.lambdify(list(dummies.values()), body.xreplace(dummies), "mpmath")
     calls, tolerance = itertools.count(), mpmath.ldexp(1, -min(prec, max(prec - 16, 53)))
 
-    def inner(*point: Any) -> Any:
+    def inner(extra: int, *point: Any) -> Any:
         if len(point) == len(ranges):
             if next(calls) > EVALUATIONS:
                 raise _unsettled()
-            return function(*point)
+            with mpmath.extraprec(extra):
+                return abs(function(*point))
         discrete, _, low, high = ranges[len(point)]
         if discrete:
-            return _sum(lambda k: inner(*point, mpmath.mpf(k)), int(low), tolerance)
-        return _integral(lambda x: inner(*point, x), low, high, tolerance)
+            return _sum(lambda k: inner(extra, *point, mpmath.mpf(k)), int(low), tolerance)
+        return _integral(lambda x: inner(extra, *point, x), low, high, tolerance)
 
+    # The terms of a difference such as 1 - erf(x) can cancel, so it is tried at two precisions.
+    cancels = any(part.has(sympy.Function) for part in body.atoms(sympy.Add))
     with mpmath.workprec(prec + GUARD):
-        return Float(inner(), precision=prec)
+        value = inner(CANCELLED * cancels)
+        if not value or (cancels and abs(inner(2 * CANCELLED) - value) > 16 * tolerance * value):
+            raise _unsettled()
+        return Float(value, precision=prec)
 
 
 def _sum(term: Any, first: int, tolerance: Any) -> Any:
-    total, previous, small = mpmath.mpf(0), mpmath.mpf(0), 0
-    for k in range(first, first + EVALUATIONS):
+    # A second mode can follow a run of negligible terms, so look far ahead for any rise.
+    probes = sorted({first + int(step) for step in _steps(0)})
+    values = list(map(term, probes))
+    rises = (k for k, a, b in zip(probes[1:], values, values[1:], strict=False) if b > a)
+    last, total, previous = max(rises, default=first), mpmath.mpf(0), mpmath.mpf(0)
+    for k in range(first, first + EVALUATIONS if last < first + EVALUATIONS else first):
         total += (value := term(k))
-        falling, previous = value < previous, value
-        small = small + 1 if falling and value * (k - first) < total * tolerance / 256 else 0
-        if small > 3:
+        falling, previous = k > last and value <= previous, value
+        if falling and value * (k - first) <= total * tolerance / 256:
             return total
-        if falling and k - first >= TERMS:
+        if falling and k - last >= TERMS:
             tail, error = mpmath.sumem(term, [k + 1, mpmath.inf], error=True)
             if error <= total * tolerance:
                 return total + tail
@@ -80,34 +89,36 @@ def _sum(term: Any, first: int, tolerance: Any) -> Any:
 
 def _integral(function: Any, low: Expr, high: Expr, tolerance: Any) -> Any:
     low, high = (end._to_mpmath(mpmath.mp.prec, allow_ints=False) for end in (low, high))
-    grid = list(_grid(low, high))
-    peak = _peak(function, [low, *grid, high])
-    # mpmath's tolerance is absolute, and its nodes crowd towards the ends of each piece.
-    scale = function(peak)
-    for cuts in ([peak], [peak, *grid[::2]]):
-        points = sorted({low, *cuts, high})
+    grid = _grid(low, high)
+    values = list(map(function, grid))
+    # mpmath's nodes crowd towards the ends of each piece, so cut at each mode and beside it.
+    modes = [k for k in range(1, len(grid) - 1) if values[k - 1] < values[k] >= values[k + 1]]
+    peaks = [_peak(function, grid[k - 1], grid[k + 1]) for k in modes]
+    scale = max([*values, *map(function, peaks)]) or 1  # its tolerance is absolute
+    for cuts in ([], [grid[k + side] for k in modes for side in (-1, 1)] + grid[::8]):
+        points = sorted({low, *peaks, *cuts, high})
         value, error = mpmath.quad(lambda x: function(x) / scale, points, error=True)
-        if 0 < value < mpmath.inf and error <= value * tolerance:
+        if value < mpmath.inf and error <= value * tolerance:
             return value * scale
     raise _unsettled()
 
 
-def _grid(low: Any, high: Any) -> Iterator[Any]:
+def _steps(start: int) -> list[Any]:
+    """Distances that grow by a quarter each time, up to some ten million."""
+    return [0, *(mpmath.mpf(1.25) ** k for k in range(start, 73))]
+
+
+def _grid(low: Any, high: Any) -> list[Any]:
     if mpmath.isfinite(high - low):
-        return (low + (high - low) * k / 16 for k in range(1, 16))
-    steps = [mpmath.ldexp(1, k) for k in range(-4, 24, 2)]
+        return [low + (high - low) * k / 64 for k in range(1, 64)]
     middle = low if mpmath.isfinite(low) else high if mpmath.isfinite(high) else 0
-    points = [*(middle - step for step in steps[::-1]), *(middle + step for step in steps)]
-    return (point for point in points if low < point < high)
+    points = {middle + side * step for step in _steps(-12) for side in (-1, 1)}
+    return sorted(point for point in points if low < point < high)
 
 
-def _peak(function: Any, points: Sequence[Any]) -> Any:
-    """A point near the highest of the inner `points`, found by ternary search."""
-    k = max(range(1, len(points) - 1), key=lambda k: function(points[k]))
-    if k in (1, len(points) - 2):
-        return points[k]
-    left, right = points[k - 1], points[k + 1]
-    for _ in range(30):
+def _peak(function: Any, left: Any, right: Any) -> Any:
+    """A point near a maximum, by ternary search."""
+    for _ in range(40):
         a, b = (2 * left + right) / 3, (left + 2 * right) / 3
         left, right = (a, right) if function(a) < function(b) else (left, b)
     return left

@@ -84,9 +84,9 @@ def _within(box: Box | None, relations: Sequence[Node], scope: Scope) -> Box | N
         texts = [part.text for part in node.walk() if isinstance(part, Name)]
         texts += node.names if isinstance(node, syntax.Levels) else ()
         used = [scope.known[text] for text in dict.fromkeys(texts) if text in scope.known]
-        if not used:
-            scope.known.axis(texts[0] if texts else "")
-        if len(used) > 1 or (used[0].support and not isinstance(node, Relation)):
+        if texts and not used:
+            scope.known.axis(texts[0])
+        if len(used) != 1 or (used[0].support and not isinstance(node, Relation)):
             raise _unsupported()
         (variable,) = used
         if variable.levels and box is not None:

@@ -104,21 +104,21 @@ class Density(Conditional):
             "Every variable here is finite. State the conditional with sc.conditional."
         )
 
-    @cached_property
-    def _requirements(self) -> list[list[Expr] | None]:
-        region = Region(self.targets + self.predictors)
-        found = list(map(region.requirements, _positives(self.family, self.centred)))
-        smooth = self.family != "Normal" or region.continuous(self.centred[0])
-        fixed = self.family != "Binomial" or self.centred[0].is_Integer
-        return found if smooth and fixed else [*found, None]
-
     @property
     def positive(self) -> bool:
-        """Whether it is proved positive and continuous throughout the supports."""
-        return None not in self._requirements
+        domain = Domain(need > 0 for need in self.constraints())
+        return self.positive_in(Region(self.targets + self.predictors, domain))
+
+    def positive_in(self, region: Region) -> bool:
+        """Whether it is proved positive and continuous throughout a region."""
+        smooth = self.family != "Normal" or region.continuous(self.centred[0])
+        fixed = self.family != "Binomial" or self.centred[0].is_Integer
+        return smooth and fixed and all(map(region.positive, _positives(self.family, self.centred)))
 
     def constraints(self) -> Sequence[Expr]:
-        return [need for needs in self._requirements for need in needs or ()]
+        region = Region(self.targets + self.predictors)
+        found = map(region.requirements, _positives(self.family, self.centred))
+        return [need for needs in found for need in needs or ()]
 
     @cached_property
     def linear(self) -> tuple[Expr, dict[str, Expr], Expr] | None:

@@ -17,6 +17,7 @@ from symcompat.probability.region import Region
 from symcompat.probability.variables import REALS, Space, Support, Variable
 
 EXPANDED = 200  # terms of a finite sum that stands for a truncated series or a beta integral
+FAR = 12  # a Poisson tail past this is not left as a difference, whose digits could all cancel
 
 
 def mass(log_kernel: Expr, variables: Sequence[Variable], region: Region) -> Expr:
@@ -82,7 +83,12 @@ def _series(terms: Terms, x: Symbol, support: Support, region: Region) -> Expr |
     falls = region.positive(-slope) or region.positive(1 - ratio)
     if not others:
         return ratio**support.low / (1 - ratio) if falls else None
+    if others == {log_factorial(x): -1} and support.low > FAR and not ratio.free_symbols:
+        tail = sympy.lowergamma(support.low, ratio, evaluate=False)
+        return sympy.exp(ratio) * tail / apply(sympy.gamma, support.low)
     if others.pop(log_factorial(x), None) != -1 or not 0 <= support.low <= EXPANDED:
+        return None
+    if support.low > FAR and region.varies(ratio):
         return None
     if not others:
         whole = sympy.exp(ratio)
@@ -125,8 +131,11 @@ def _integral(terms: Terms, x: Symbol, support: Support, region: Region) -> Expr
     elif terms.keys() == {x, sympy.log(x)}:
         if region.positive(rate) and region.positive(shape):
             return (_upper(shape, rate, low) - _upper(shape, rate, high)) / power(rate, shape)
-    elif terms.keys() == {sympy.log(x)} and high.is_finite and region.positive(shape):
-        return (power(high, shape) - (power(low, shape) if low != 0 else 0)) / shape
+    elif terms.keys() == {sympy.log(x)}:
+        for near, far, side in ((high, low, 1), (low, high, -1)):
+            if near.is_finite and near != 0 and region.positive(side * shape):
+                beyond = power(far, shape) if far.is_finite and far != 0 else 0
+                return (power(near, shape) - beyond) / (side * shape)
     elif terms.keys() <= {sympy.log(x), sympy.log(1 - x)} and sympy.log(1 - x) in terms:
         other = terms[sympy.log(1 - x)] + 1
         if support == UNIT and region.positive(shape) and region.positive(other):
@@ -134,6 +143,8 @@ def _integral(terms: Terms, x: Symbol, support: Support, region: Region) -> Expr
         if low.is_finite and all(k.is_Integer and 0 < k < EXPANDED for k in (shape, other)):
             primitive = sympy.Poly(x ** (shape - 1) * (1 - x) ** (other - 1), x).integrate()
             return primitive.eval(high) - primitive.eval(low)
+        if low >= 0 and all(not region.varies(k) and region.positive(k) for k in (shape, other)):
+            return sympy.betainc(shape, other, low, high)
     return None
 
 
