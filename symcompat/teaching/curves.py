@@ -21,7 +21,7 @@ from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.entries import as_list
-from symcompat.probability.events import Event, margin_entries
+from symcompat.probability.events import Event
 from symcompat.probability.variables import Space
 from symcompat.progress import progress
 from symcompat.teaching import canvas
@@ -75,7 +75,7 @@ def running(trace: Trace, event: Any, ax: Axes | None) -> Axes:
     """The share of the sweeps so far that ended in each event, against its exact probability."""
     events = _events(event, trace.chain.space)
     kept = np.linspace(0, trace.sweeps - 1, min(trace.sweeps, TRACE_POINTS)).round().astype(int)
-    rows = np.transpose([trace.running(found.node)[kept] for found in events])
+    rows = np.transpose([trace.running(item)[kept] for item in events.values()])
     exact = trace.exact
     ax = canvas.axes(ax)
     _lines(ax, kept + 1, rows, events, exact, "exact", marker="o" * (len(kept) <= 40), markersize=4)
@@ -126,23 +126,23 @@ def _values(parameter: Any, span: Any) -> list[Expr]:
     return [low + (high - low) * Rational(k, STEPS) for k in range(STEPS + 1)]
 
 
-def _events(event: Any, space: Space) -> list[Event]:
-    """One event or a list of them. By default they are the first few margins."""
+def _events(event: Any, space: Space) -> dict[str, Any]:
+    """Events by their labels. By default they are the last levels of the first few variables."""
     if event is None:
-        event = list(margin_entries(space)[0])[: len(COLOURS)]
+        event = [{v.name: v.levels[-1]} for v in space][: len(COLOURS)]
     listed = list(event) if isinstance(event, list | tuple) else [event]
     if not listed:
         raise ModelError("There is no event to plot. Give one, such as 'X=1'.")
     canvas.require_room(len(listed), len(COLOURS), "Events", "Make several plots")
-    return [Event.of(item, space) for item in listed]
+    return {plain_text(Event.of(item, space).node): item for item in listed}
 
 
-def _chances(law: Distribution, events: list[Event]) -> list[float]:
+def _chances(law: Distribution, events: dict[str, Any]) -> list[float]:
     """The probability of each event, or NaN if its condition cannot occur."""
-    digits = law.evalf(DIGITS)
+    digits, support = law.evalf(DIGITS), law.masses.support
     return [
-        float(digits.prob(e.node)) if (e.condition & law.masses.support).any() else math.nan
-        for e in events
+        float(digits.prob(e)) if (Event.of(e, law.space).condition & support).any() else math.nan
+        for e in events.values()
     ]
 
 
@@ -150,19 +150,18 @@ def _lines(
     ax: Axes,
     places: Any,
     rows: Any,
-    events: list[Event],
+    events: dict[str, Any],
     target: Distribution | None = None,
     word: str = "",
     **style: Any,
 ) -> None:
     """A curve for each event, and a dashed line at its probability under any `target`."""
     levels = [math.nan] * len(events) if target is None else _chances(target, events)
-    for event, heights, level, colour in zip(
-        events, np.transpose(rows), levels, COLOURS, strict=False
+    for (label, event), heights, level, colour in zip(
+        events.items(), np.transpose(rows), levels, COLOURS, strict=False
     ):
-        label = canvas.clipped(plain_text(event.node), 48)
-        ax.plot(places, heights, color=colour, label=label, **style)
+        ax.plot(places, heights, color=colour, label=canvas.clipped(label, 48), **style)
         if target is not None and not math.isnan(level):
-            shown = f"{word} ≈ {target.prob(event.node, 4)!s}"
+            shown = f"{word} ≈ {target.prob(event, 4)!s}"
             ax.axhline(level, color=colour, linestyle="--", linewidth=1, label=shown)
     canvas.legend(ax, loc="best", ncols=1 + (len(ax.lines) > 7))
