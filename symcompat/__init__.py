@@ -11,36 +11,50 @@ Does one joint distribution have these conditionals, and where does a scan of th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from symcompat.chains.chain import Chain
-from symcompat.chains.matrix import chain
-from symcompat.compatibility.verdict import Verdict
 from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
 from symcompat.limits import limits
-from symcompat.model import Model, model
-from symcompat.probability.conditional import Conditional
-from symcompat.probability.distribution import Distribution, joint
-from symcompat.probability.drafts import conditional, logit, table
 
 if TYPE_CHECKING:
+    from symcompat.chains.chain import Chain
+    from symcompat.chains.matrix import chain
     from symcompat.checker import recheck
+    from symcompat.compatibility.verdict import Verdict
+    from symcompat.models import Model, model
+    from symcompat.probability.conditional import Conditional
+    from symcompat.probability.distribution import Distribution, joint
+    from symcompat.probability.drafts import conditional, logit, table
     from symcompat.probability.gaussian import Gaussian
     from symcompat.probability.kernel_law import KernelLaw
     from symcompat.readers.files import load
     from symcompat.readers.fits import from_fits
     from symcompat.readers.frames import from_data, from_table
+    from symcompat.teaching.plots import plot
     from symcompat.teaching.report import report
     from symcompat.teaching.verify import verify
 
-# These are imported on first use, so that a command starts quickly.
+# These are imported on first use, so that a command can prepare the interpreter before SymPy and
+# NumPy load. No submodule may have one of these names: importing it would hide the name.
 _LAZY = {
+    "Chain": "chains.chain",
+    "chain": "chains.matrix",
+    "Conditional": "probability.conditional",
+    "conditional": "probability.drafts",
+    "Distribution": "probability.distribution",
     "from_data": "readers.frames",
     "from_fits": "readers.fits",
     "from_table": "readers.frames",
     "Gaussian": "probability.gaussian",
+    "joint": "probability.distribution",
     "KernelLaw": "probability.kernel_law",
     "load": "readers.files",
+    "logit": "probability.drafts",
+    "Model": "models",
+    "model": "models",
+    "plot": "teaching.plots",
     "recheck": "checker",
     "report": "teaching.report",
+    "table": "probability.drafts",
+    "Verdict": "compatibility.verdict",
     "verify": "teaching.verify",
 }
 
@@ -67,6 +81,7 @@ __all__ = [
     "load",
     "logit",
     "model",
+    "plot",
     "recheck",
     "report",
     "table",

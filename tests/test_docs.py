@@ -1,10 +1,13 @@
 """The examples in the README and the manual run, and print what they show."""
 
+import dataclasses
 import doctest
 import re
 from pathlib import Path
 
 import pytest
+
+import symcompat as sc
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -22,3 +25,28 @@ def test_examples(page, monkeypatch):
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     failed, attempted = runner.run(examples)
     assert attempted and not failed
+
+
+def test_the_manual_lists_each_limit_with_its_default():
+    text = (ROOT / "docs" / "meanings.md").read_text("utf-8")
+    listed = {
+        name: int(n.replace(",", ""))
+        for name, n in re.findall(r"^\| `(\w+)` \| ([\d,]+) \|", text, re.MULTILINE)
+    }
+    assert listed == dataclasses.asdict(type(sc.limits)())
+
+
+def test_the_manual_lists_each_public_name():
+    text = (ROOT / "docs" / "api.md").read_text("utf-8") + (
+        ROOT / "docs" / "meanings.md"
+    ).read_text("utf-8")
+    assert [name for name in sc.__all__ if f"`{name}" not in text] == []
+    assert all(getattr(sc, name).__doc__ for name in sc.__all__)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []

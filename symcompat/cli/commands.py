@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import click
 
 from symcompat.cli.data import chain_data, report_data, verdict_data
@@ -10,7 +12,7 @@ from symcompat.cli.options import answering, on_model, order_option
 from symcompat.cli.output import Output
 from symcompat.display.document import Document
 from symcompat.errors import ModelError
-from symcompat.model import Model
+from symcompat.models import Model
 from symcompat.teaching import report as reports
 
 
@@ -39,9 +41,15 @@ def report(model: Model, order: str | None, output: Output) -> None:
 @answering
 @on_model
 @click.option("--explain", is_flag=True, help="Show the derivation.")
-def check(model: Model, explain: bool, output: Output) -> None:
+@click.option("--certificate", is_flag=True, help="Write a proof of the verdict, as JSON.")
+def check(model: Model, explain: bool, certificate: bool, output: Output) -> None:
     """Whether one joint distribution has all the conditionals."""
     verdict = model.check()
+    if certificate:
+        if explain or output.format not in (None, "json"):
+            raise ModelError("A certificate is JSON. Drop --format and --explain.")
+        replace(output, format="json").write(lambda: verdict, verdict.certificate)
+        return
     output.write(lambda: verdict.explain() if explain else verdict, lambda: verdict_data(verdict))
 
 

@@ -12,7 +12,7 @@ from symcompat.chains.densities import DensityScan
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.formulas import exact_text
 from symcompat.errors import SymcompatError, TooLarge, Unsupported
-from symcompat.model import Model
+from symcompat.models import Model
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.gaussian import Gaussian
 from symcompat.probability.kernel_law import KernelLaw

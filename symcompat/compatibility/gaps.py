@@ -17,7 +17,7 @@ from symcompat.compatibility.radii import Affine
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph
 from symcompat.display.formulas import approximation, decimal_node
 from symcompat.errors import Unsupported
-from symcompat.exact.numbers import centre
+from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.zero import equal, sign
 from symcompat.notation.syntax import Name
 from symcompat.probability.formula import variables_in
@@ -124,12 +124,15 @@ def gaps(stated: Specification) -> Gaps:
 def repaired(stated: Specification) -> Specification:
     """The compatible regressions in which each term is the mean of its mates.
 
-    An absent term counts as 0, and an estimate is taken at its value.
+    An absent term counts as 0, and a mean of estimates is an estimate.
     """
     regressions = _regressions(stated)
     summands = defaultdict(list)
     for term, coefficients in mates(stated).items():
         mean = Add(*map(centre, coefficients.values())) / len(coefficients)
+        radii = [estimate.radius for c in coefficients.values() for estimate in c.atoms(Estimate)]
+        if radii and mean.is_Rational and mean:  # one estimate, which all the mates share
+            mean = Estimate(mean, max(radii))
         for factor in term:
             summands[factor].append(mean * term_expr(term - {factor}, stated.space))
     found = []

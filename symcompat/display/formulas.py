@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -65,7 +66,10 @@ class Style:
         if isinstance(expr, sympy.MatrixBase):
             return construct(expr, self.node)
         if isinstance(expr, Estimate):
-            # An estimate was a decimal, even where nothing else is.
+            # An estimate is a decimal, even where nothing else is, and ends at its radius.
+            places = max(len(numeral(expr.radius.q)) - len(numeral(expr.radius.p)), 0)
+            if expr.radius and expr.value not in self.spellings and 10**places % expr.value.q:
+                return decimal_node(Rounding(places, fixed=True).of(expr.value))
             return replace(self, spellings=self.spellings or {S.Zero: "0"}).node(expr.value)
         if isinstance(expr, Str):
             return Text(expr.name)
@@ -89,8 +93,9 @@ class Style:
             sides.append(exact)
             operators.append("=")
         if rounded is not None and (is_long(value) or not _is_numeral(exact)):
-            operators[-1:] = ["=" if _is_exactly(value, rounded) else "≈"][: len(operators)]
-            sides.append(decimal_node(rounded))
+            is_exact = _is_exactly(value, rounded)
+            operators[-1:] = ["=" if is_exact else "≈"][: len(operators)]
+            sides.append(decimal_node(rounded.normalize() if is_exact else rounded))
         else:
             operators.pop()
         if len(sides) > 1:
@@ -218,7 +223,11 @@ def is_long(value: Expr) -> bool:
     """Whether a value is too long to be worth reading in exact form."""
     if value.is_Rational:
         return bool(max(abs(value.p), value.q).bit_length() > LONGEST_FRACTION)
-    return any(k > 400 for k, _ in enumerate(sympy.preorder_traversal(value)))
+    # A formula in the many digits of fitted coefficients says less than its own decimal does.
+    parts = list(itertools.islice(sympy.preorder_traversal(value), 402))
+    return len(parts) > 401 or (
+        any(p.is_Rational and p.q > 10**12 for p in parts) and value.is_number
+    )
 
 
 def exact_text(value: Basic) -> str:

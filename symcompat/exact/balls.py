@@ -28,6 +28,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.factorial: lambda n: (n + 1).gamma(),
     sympy.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
     sympy.beta: lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    sympy.betainc: lambda a, b, x, y: y.beta_lower(a, b) - x.beta_lower(a, b),
     sympy.loggamma: arb.lgamma,
     sympy.Ei: arb.ei,
     sympy.expint: lambda order, x: x.expint(order),

@@ -48,14 +48,21 @@ def times(left: Signs, right: Signs) -> Signs:
 def contradictory(facts: Sequence[Fact]) -> bool:
     """Whether it is proved that no real point has all the facts.
 
-    That is decided for rational functions of one symbol, and for linear facts without `!=`.
+    That is decided for rational functions of one symbol, and for linear facts.
     """
     symbols = set().union(*(fact.expr.free_symbols for fact in facts))
     if not all(fact.signs for fact in facts):
         return True
     if len(symbols) == 1 and (answer := _contradictory_on_a_line(facts, *symbols)) is not None:
         return answer
-    return len(facts) <= MOST_FACTS and _contradictory_as_linear(facts)
+    if len(facts) > MOST_FACTS:
+        return False
+    # Finitely many hyperplanes cover a convex set only if one of them does.
+    unequal = (fact.expr for fact in facts if fact.signs == NONZERO)
+    return _contradictory_as_linear(facts) or any(
+        all(_contradictory_as_linear([*facts, Fact(expr, side)]) for side in (NEGATIVE, POSITIVE))
+        for expr in unequal
+    )
 
 
 def _contradictory_on_a_line(facts: Sequence[Fact], symbol: Symbol) -> bool | None:

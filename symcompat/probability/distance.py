@@ -12,7 +12,7 @@ from symcompat.exact.balls import Interval
 from symcompat.exact.digits import Rounding
 from symcompat.exact.spectrum import magnitude
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import Weights, total
+from symcompat.exact.weights import Weights, objects, total
 from symcompat.probability.masses import Masses
 
 
@@ -25,7 +25,9 @@ def distance(first: Masses, second: Masses) -> Expr:
         return ours.ratios([gaps.sum()], 2 * mine * other)[0]
     if ours.ring and theirs.ring and ours.ring.generators == theirs.ring.generators:
         mine, other = total(ours.values), total(theirs.values)
-        gaps = ours.values * other - theirs.values * mine
+        gaps = objects(
+            [p * other - q * mine for p, q in zip(ours.values, theirs.values, strict=True)]
+        )
         return Add(*map(magnitude, Weights(gaps, ours.ring).ratios(gaps, mine * other))) / 2
     return Add(*(magnitude(p - q) for p, q in zip(first.cells(), second.cells(), strict=True))) / 2
 

@@ -137,9 +137,7 @@ class Regression(Conditional):
 
     def blocks(self) -> Sequence[Block]:
         style = self.style
-        lines = (
-            equation(self.left_side(k), style.node(u)) for k, u in enumerate(self.centred) if k
-        )
+        lines = (equation(self.left_side(k), style.node(u)) for k, u in enumerate(self.logits) if k)
         return [Equations(*(self.typed or lines))]
 
 

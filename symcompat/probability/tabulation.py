@@ -139,8 +139,10 @@ def grid(space: Space, entries: Sequence[Inline]) -> Grid:
 
 
 def _in_decimals(law: Distribution, is_whole: bool) -> bool:
-    """Whether the exact cells are shown as decimals already."""
-    return is_whole and law.masses.weights.rational and _decimal_places(law) is not None
+    """Whether the exact cells are shown as decimals already, or are plainer than decimals."""
+    if not (is_whole and law.masses.weights.rational):
+        return False
+    return law.total <= 4 or _decimal_places(law) is not None
 
 
 def _decimal_places(law: Distribution) -> int | None:
@@ -158,7 +160,15 @@ def _exact(law: Distribution) -> list[Block]:
             return []
         if (places := _decimal_places(law)) is not None:
             rounding = Rounding(places, fixed=True)
-            return [grid(law.space, [decimal_node(rounding.ratio(top, bottom)) for top in tops])]
+            return [
+                grid(
+                    law.space,
+                    [
+                        decimal_node(rounding.ratio(top, bottom)) if top else Number("0")
+                        for top in tops
+                    ],
+                )
+            ]
         return [grid(law.space, [_over(style.node(top), style.node(bottom)) for top in tops])]
     names, definitions = None, []
     if weights.ring is not None:

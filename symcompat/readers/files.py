@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from symcompat.errors import ModelError, SymcompatError
 from symcompat.limits import limits
-from symcompat.model import Model
+from symcompat.models import Model
 from symcompat.notation.parser import blaming
 from symcompat.probability.specification import Specification
 from symcompat.probability.statements import read

@@ -11,7 +11,7 @@ from sympy import Rational
 
 from symcompat.errors import ModelError
 from symcompat.exact.numbers import Estimate
-from symcompat.model import Model
+from symcompat.models import Model
 from symcompat.notation.parser import blaming
 from symcompat.probability.variables import Space, Variable, as_names
 from symcompat.readers import designs, libraries

@@ -7,7 +7,7 @@ from typing import Any
 from symcompat.display.blocks import Block, Heading, Paragraph
 from symcompat.display.document import Document
 from symcompat.errors import SymcompatError
-from symcompat.model import Model
+from symcompat.models import Model
 
 
 def report(model: Model, order: Any = None) -> Document:

@@ -13,7 +13,7 @@ from symcompat.chains.chain import Chain
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
-from symcompat.model import Model
+from symcompat.models import Model
 from symcompat.notation.syntax import Declaration, Node, Relation, Text
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.result import Result, Substitution

@@ -18,7 +18,7 @@ from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge
 from symcompat.exact.expressions import defined
 from symcompat.exact.numbers import centre
-from symcompat.model import Model, model
+from symcompat.models import Model, model
 from symcompat.notation import syntax
 from symcompat.notation.syntax import Name, Node, Probability, Relation
 from symcompat.probability.distribution import Distribution
