@@ -86,7 +86,7 @@ def test_formulas(style, value, text, latex):
     ("value", "text"),
     [
         (Rational(5, 41), "q = 5/41 ≈ 0.1220"),
-        (Rational(1, 8), "q = 1/8 = 0.1250"),
+        (Rational(1, 8), "q = 1/8 = 0.125"),
         (Rational(3), "q = 3"),
         (exp(-30), "q = e^(-30) ≈ 9.36e-14"),
         (Rational(3**500 + 1, 3**501), "q ≈ 0.3333"),

@@ -129,6 +129,8 @@ class Style:
         """Whether a sum reads as a linear predictor, whose constant leads even if negative."""
         if len(terms) == 2 and terms[0].is_Integer and terms[1].is_Symbol:
             return False  # Y - 1
+        if isinstance(terms[0], Estimate):
+            return True
         if any(name in self.last for name in _names(terms[-1])):
             return not any(name in self.last for name in _names(terms[0]))
         return bool(self.spellings and terms[0].is_Rational and not terms[0].is_Integer)

@@ -142,7 +142,7 @@ def _in_decimals(law: Distribution, is_whole: bool) -> bool:
     """Whether the exact cells are shown as decimals already, or are plainer than decimals."""
     if not (is_whole and law.masses.weights.rational):
         return False
-    return law.total <= 4 or _decimal_places(law) is not None
+    return law.total in (2, 4) or _decimal_places(law) is not None
 
 
 def _decimal_places(law: Distribution) -> int | None:
