@@ -68,7 +68,7 @@ class Style:
         if isinstance(expr, Estimate):
             # An estimate is a decimal, even where nothing else is, and ends at its radius.
             places = max(len(numeral(expr.radius.q)) - len(numeral(expr.radius.p)), 0)
-            if expr.radius and expr.value not in self.spellings and 10**places % expr.value.q:
+            if expr.radius and 10**places % expr.value.q:
                 return decimal_node(Rounding(places, fixed=True).of(expr.value))
             return replace(self, spellings=self.spellings or {S.Zero: "0"}).node(expr.value)
         if isinstance(expr, Str):
