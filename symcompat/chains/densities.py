@@ -148,13 +148,17 @@ class DensityScan(Scan):
         ]
 
     def derivation(self) -> Sequence[Block]:
+        return [*self.method(), *self.blocks()]
+
+    def method(self) -> list[Block]:
+        """How the stationary law is found."""
         if self._regressions is None:
             words = (
                 "A sweep draws each variable given those before it, and so forgets its start."
                 if self.afresh
                 else "The conditionals are positive and compatible, so a sweep keeps their joint."
             )
-            return [Paragraph(words), *self.blocks()]
+            return [Paragraph(words)]
         a, n, c = map(Name, "ANC")
         blocks: list[Block] = [
             Paragraph(
@@ -181,8 +185,8 @@ class DensityScan(Scan):
                 ".",
             )
         )
-        return [*blocks, *self.blocks()]
+        return blocks
 
 
 def _explained(scan: DensityScan, law: Any) -> Sequence[Block]:
-    return scan.derivation()
+    return [*scan.method(), *law.blocks()]
