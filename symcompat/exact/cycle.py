@@ -12,9 +12,10 @@ sweep has two: the states, and the contexts of all its steps side by side.
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,10 +35,19 @@ class Link:
 
     blocks: tuple[tuple[Array, Array], ...]
 
+    @classmethod
+    def joined(cls, blocks: Iterable[tuple[Array, Array]]) -> Link:
+        """The same matrix in as few blocks as possible, since each costs several calls."""
+        runs = (list(run) for _, run in itertools.groupby(blocks, lambda block: len(block[0])))
+        return cls(
+            tuple((np.hstack([s for s, _ in run]), np.hstack([w for _, w in run])) for run in runs)
+        )
+
     def __call__(self, vector: Array) -> Array:
         """Multiply a vector, or each column of a matrix."""
-        parts = [_product(sources, weights, vector) for sources, weights in self.blocks]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if len(self.blocks) == 1:
+            return _product(*self.blocks[0], vector)
+        return np.concatenate([_product(*block, vector) for block in self.blocks])
 
     def map(self, function: Callable[[Array], Array]) -> Link:
         """The same pattern, with `function` applied to the weights."""
@@ -143,4 +153,4 @@ def _random_stages(
         offset += len(step_totals)
     redraw = Link(((np.concatenate(sources), np.concatenate(weights)),))
     stage_totals = [np.full(states.size, mix.sum(), mix.dtype), np.concatenate(totals)]
-    return [redraw, Link(tuple(choices))], stage_totals, redraw
+    return [redraw, Link.joined(choices)], stage_totals, redraw

@@ -68,28 +68,36 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
         return
     law /= law[pivot]
 
+    # All the exact links as one matrix, on the stages laid end to end.
+    ring = Link.joined(
+        (sources + stages[k - 1].start, weights)
+        for k, link in enumerate(cycle.links)
+        for sources, weights in link.blocks
+    )
+
     # The largest share is fixed at 1. Every stage gets digits, which keeps all residuals small.
     shift, values = 0, np.zeros(len(totals), np.int64)
     values[head][pivot] = 1
-    residual = np.zeros_like(totals)
+    residual, error = np.zeros_like(totals), np.empty(len(totals))
+    parts = [error[stage] for stage in stages]
     while True:
         yield Digit(shift, values[head].copy())
         # In int64 the products wrap round, but they cancel to a small residual that is right.
         exact = values.astype(totals.dtype, copy=False)
         residual <<= shift
         residual -= totals * exact
-        for k, link in enumerate(cycle.links):
-            residual[stages[k]] += link(exact[stages[k - 1]])
+        residual += ring(exact)
 
         # Carry all residuals to the head, solve there, and spread the correction round the ring.
-        error = (residual / totals).astype(float, copy=False)
-        carried = error[stages[0]]
-        for link, stage in zip(links[1:], stages[1:], strict=True):
-            carried = link(carried) + error[stage]
+        error[:] = residual / totals
+        carried = parts[0]
+        for link, part in zip(links[1:], parts[1:], strict=True):
+            carried = link(carried)
+            carried += part
         correction = solve(carried)
-        error[head] = correction - correction[pivot] * law
+        parts[-1][:] = correction - correction[pivot] * law
         for k, link in enumerate(links[:-1]):
-            error[stages[k]] += link(error[stages[k - 1]])
+            parts[k] += link(parts[k - 1])
 
         # Take as many whole bytes as a float holds, and stop when that is none.
         largest = np.abs(error).max()

@@ -76,7 +76,9 @@ def read_entries(rows: Any, rounded: bool = False) -> Entries:
         raise ModelError("the rows must be a list of lists, such as [[0.8, 0.2], [0.5, 0.5]].")
     if all(as_list(row) is None and not _is_unstated(row) for row in listed):
         listed = [listed]  # a marginal distribution has only one row
-    lists = [None if _is_unstated(row) else as_list(row) or [row] for row in listed]
+    lists: list[list[Any] | None] = listed
+    if set(map(type, listed)) != {list} or not all(listed):  # plain rows need no second look
+        lists = [None if _is_unstated(row) else as_list(row) or [row] for row in listed]
     width = next((len(row) for row in lists if row is not None), 0)
     for number, row in enumerate(lists, 1):
         if row is not None and len(row) != width:
