@@ -33,7 +33,7 @@ def polynomials(stopwatch: Stopwatch, seed: int, case: Tables) -> Any:
     """A symbolic law, solved but not yet converted to SymPy."""
     tables = case.draw(seed)
     with stopwatch:
-        found = case.law(tables).masses.weights
+        found: Any = case.law(tables).masses.weights
     point = [fmpq(int(residue(symbol))) for symbol in found.ring.generators]
     return _checked(case, tables, (residue(weight(*point)) for weight in found.values))
 

@@ -29,7 +29,9 @@ def covariance(stopwatch: Stopwatch, seed: int, size: int) -> Any:
     )
     with stopwatch:
         model = sc.model(text)
-        _, found = model.check().status, model.stationary().covariance
+        _ = model.check().status
+        law: Any = model.stationary()
+        found = law.covariance
     return [int(residue(entry)) for entry in found]
 
 

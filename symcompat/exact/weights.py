@@ -9,12 +9,12 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz
+from flint import fmpq_mpoly, fmpz
 from sympy import Add, Expr, Integer, Mul, S
 
 from symcompat.exact.expressions import by_name
-from symcompat.exact.numbers import fraction
 from symcompat.exact.polynomials import Ring, generators_of, lowest_terms
+from symcompat.exact.printable import printable_fraction
 from symcompat.exact.reduction import reduced
 from symcompat.exact.sweep import Array
 from symcompat.limits import limits
@@ -98,10 +98,8 @@ class Weights:
     def __reduce__(self) -> tuple[Any, ...]:
         if self.ring is None:
             return Weights, (self.values,)
-        terms = [
-            [(tuple(map(int, m)), int(c.p), int(c.q)) for m, c in v.terms()] for v in self.values
-        ]
-        return _from_terms, (terms, self.ring)
+        # FLINT writes and reads a polynomial five times as fast as Python can list its terms.
+        return _from_text, (list(map(str, self.values)), self.ring)
 
     @property
     def rational(self) -> bool:
@@ -132,7 +130,7 @@ class Weights:
     def ratios(self, tops: Any, bottom: Any) -> list[Expr]:
         """Each of `tops` over `bottom`, in SymPy."""
         if self.rational:
-            return [fraction(*parts) for parts in reduced(list(tops), bottom)]
+            return [printable_fraction(*parts) for parts in reduced(list(tops), bottom)]
         if self.ring is None:
             inverse = 1 / bottom
             return [S.One if top == bottom else top * inverse for top in tops]
@@ -149,6 +147,5 @@ class Weights:
         return ratios
 
 
-def _from_terms(terms: list[list[tuple[tuple[int, ...], int, int]]], ring: Ring) -> Weights:
-    values = [ring.context.from_dict({m: fmpq(p, q) for m, p, q in value}) for value in terms]
-    return Weights(objects(values), ring)
+def _from_text(polynomials: list[str], ring: Ring) -> Weights:
+    return Weights(objects([fmpq_mpoly(text, ring.context) for text in polynomials]), ring)
