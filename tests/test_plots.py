@@ -126,6 +126,14 @@ def test_a_parameter_sweep():
     assert_allclose(q, (0.2 + 0.2 * (t - 0.2)) / (1 - 0.6 * (t - 0.2)))
 
 
+def test_curves_on_the_same_axes_differ_in_colour():
+    law, over = VARIED.stationary(), {"t": [0, 1]}
+    ax = plot(law, "X=1", over=over, ax=drawn(law, "X=1", over=over))
+    assert ax.get_ylabel() == "P(X=1)"
+    plot(law, "Y=1", over=over, ax=ax)
+    assert len({line.get_color() for line in ax.lines}) == 3 and ax.get_ylabel() == "probability"
+
+
 def test_a_sweep_has_gaps_where_the_formula_would_lie():
     law = sc.chain([["1 - t", "t"], ["t", "1 - t"]]).stationary()
     heights = drawn(law, "state=1", over={"t": [0, "1/3", 1, 2]}).lines[0].get_ydata()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sympy import Expr
@@ -37,6 +38,12 @@ def axes(ax: Axes | None, width: float = 6, height: float = 3.8) -> Axes:
     if not isinstance(ax, Axes):
         raise ModelError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}.")
     return ax
+
+
+def colours(ax: Axes) -> Iterator[str]:
+    """The colours for new curves, carrying on from those that are already drawn."""
+    drawn = sum(line.get_linestyle() == "-" for line in ax.lines)
+    return itertools.islice(itertools.cycle(COLOURS), drawn, None)
 
 
 def caption(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:

@@ -25,7 +25,7 @@ from symcompat.probability.events import Event
 from symcompat.probability.variables import Space
 from symcompat.progress import progress
 from symcompat.teaching import canvas
-from symcompat.teaching.canvas import BLUE, COLOURS
+from symcompat.teaching.canvas import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,12 +51,13 @@ def convergence(chain: Chain, event: Any, start: Any, sweeps: Any, ax: Axes | No
         # A distance too small for a float is left out, rather than drawn as 0.
         heights = [math.nan if 0 < d < 1e-200 else float(d) for d in distances]
         ax = canvas.axes(ax)
-        ax.plot(counts, heights, marker=marker, markersize=4, color=BLUE)
+        colour, label = next(canvas.colours(ax)), canvas.clipped(title, 48)
+        ax.plot(counts, heights, marker=marker, markersize=4, color=colour, label=label)
         if min(distances) > 0 and min(distances) < max(distances) / 10:
             ax.set_yscale("log")
-        else:
-            ax.set_ylim(-0.03, 1.03)
-        canvas.caption(ax, "sweep", "total-variation distance", title)
+        ax.update_datalim([(0, 1)])
+        canvas.caption(ax, "sweep", "total-variation distance")
+        canvas.legend(ax, loc="upper right")
     else:
         events = _events(event, chain.space)
         laws = [chain.after(k, first) for k in counts]
@@ -66,7 +67,7 @@ def convergence(chain: Chain, event: Any, start: Any, sweeps: Any, ax: Axes | No
             limit = chain.limit(first)
         ax = canvas.axes(ax)
         _lines(ax, counts, rows, events, limit, "limit", marker=marker, markersize=4)
-        canvas.caption(ax, "sweep", "probability", title)
+        canvas.caption(ax, "sweep", _quantity(ax, events), title)
     ax.locator_params("x", integer=True)
     return ax
 
@@ -106,7 +107,7 @@ def varied(law: Distribution, event: Any, over: Any, ax: Axes | None) -> Axes:
     marker = "" if isinstance(span, tuple) else "o"
     _lines(ax, list(map(float, values)), rows, events, marker=marker, markersize=4)
     ax.update_datalim([(float(values[0]), 0), (float(values[-1]), 0)], updatey=False)
-    canvas.caption(ax, str(parameter), "probability")
+    canvas.caption(ax, str(parameter), _quantity(ax, events))
     return ax
 
 
@@ -137,6 +138,12 @@ def _events(event: Any, space: Space) -> dict[str, Any]:
     return {plain_text(Event.of(item, space).node): item for item in listed}
 
 
+def _quantity(ax: Axes, events: dict[str, Any]) -> str:
+    """The name of the vertical axis: the event, if all the curves on it are of one."""
+    names = {*events, ax.get_ylabel()} - {""}
+    return names.pop() if len(names) == 1 else "probability"
+
+
 def _chances(law: Distribution, events: dict[str, Any]) -> list[float]:
     """The probability of each event, or NaN if its condition cannot occur."""
     digits, support = law.evalf(DIGITS), law.masses.support
@@ -158,7 +165,7 @@ def _lines(
     """A curve for each event, and a dashed line at its probability under any `target`."""
     levels = [math.nan] * len(events) if target is None else _chances(target, events)
     for (label, event), heights, level, colour in zip(
-        events.items(), np.transpose(rows), levels, COLOURS, strict=False
+        events.items(), np.transpose(rows), levels, canvas.colours(ax), strict=False
     ):
         ax.plot(places, heights, color=colour, label=canvas.clipped(label, 48), **style)
         if target is not None and not math.isnan(level):
