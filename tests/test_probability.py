@@ -195,3 +195,14 @@ def test_huge_numbers_print_and_pickle():
     assert "0.3333" in str(law) and "0.3333" in law.latex()
     assert "1" + "0" * 4999 + "1" in re.sub(r"[\s\\]", "", str(law.exact()))
     assert pickle.loads(pickle.dumps(law)).total == 3 * big + 1
+
+
+def test_a_table_whose_levels_are_open_still_shows_itself():
+    table = sc.table("X", ["Y", "Z"], [[0.5, 0.5]] * 6)
+    assert "levels" in repr(table)
+    assert sc.Model([table], {"X": [0, 1], "Y": [0, 1], "Z": [0, 1, 2]}).check()
+
+
+def test_a_variable_is_not_substituted_silently():
+    with pytest.raises(sc.ModelError, match="Y is a variable"):
+        sc.Model([sc.logit("X", a + b * Y).subs(Y=1), sc.logit("Y", X)])

@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 from sympy import Expr, S, Symbol
 
-from symcompat.display.blocks import Block
+from symcompat.display.blocks import Block, Paragraph
 from symcompat.errors import ModelError
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.reading import Reader
@@ -156,7 +156,10 @@ class Draft(Conditional):
         )
 
     def blocks(self) -> Sequence[Block]:
-        return self._alone.blocks()
+        try:
+            return self._alone.blocks()
+        except ModelError as error:  # other conditionals, or declared levels, may yet settle it
+            return [Paragraph(self.heading, f" cannot be read without a Model's levels. {error}")]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -178,7 +181,7 @@ class _TableDraft(Draft):
                     f"The table for {', '.join(self.target)} has {size} {kind}(s), but needs "
                     f"{part.size}: one for each configuration of {', '.join(names) or 'nothing'}."
                     f"{lacking if size < part.size else ''} Give each {kind} once, with None for a "
-                    "row that is unstated."
+                    "row that is unstated, or declare other levels with Model(..., levels=...)."
                 )
         return self.entries.table(targets=targets, predictors=predictors, full=self.full)
 
@@ -213,6 +216,9 @@ class _Substituted(Draft):
         return self.draft.sizes()
 
     def bind(self, space: Space, covariates: Space) -> Conditional:
+        for symbol in self.substitution.values:
+            if symbol.name in space:
+                raise ModelError(f"{symbol} is a variable here, so .subs() cannot give it a value.")
         return self.draft.bind(space, covariates).substituted(self.substitution)
 
 

@@ -52,8 +52,8 @@ def from_fits(
     >>> rows = 30 * [(0, 0)] + 10 * [(0, 1)] + 20 * [(1, 0)] + 40 * [(1, 1)]
     >>> data = pd.DataFrame(rows, columns=["x", "y"])
     >>> from_fits([smf.logit(formula, data).fit(disp=0) for formula in ("x ~ y", "y ~ x")])
-        logit P(x=1 | rest) = -0.40546510... + 1.79175946...y
-        logit P(y=1 | rest) = -1.09861228... + 1.79175946...x
+        logit P(x=1 | rest) = -0.405465 + 1.791759y
+        logit P(y=1 | rest) = -1.098612 + 1.791759x
     """
     entries = _entries(fits)
     if all(library(fit) == "pandas" for _, fit in entries):
