@@ -28,7 +28,7 @@ from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, NotUnique, Unsupported
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
-from symcompat.exact.weights import Weights, objects
+from symcompat.exact.weights import Weights
 from symcompat.exact.zero import equal
 from symcompat.limits import limits
 from symcompat.notation.reading import Reader
@@ -131,14 +131,14 @@ class Chain(Result):
                 "Use .stationary_laws() for them all, or .limit(start) for where it goes from a "
                 "start."
             )
-        return self.law(self._masses[0], Origin(self, methodcaller("stationary")))
+        return self.law(self._masses[0], Origin(self, methodcaller("stationary"), _STATIONARY))
 
     def stationary_laws(self) -> list[Distribution]:
         """The law of each closed class. Every stationary law is a mixture of them."""
         if len(self.periods) == 1:
             return [self.stationary()]
         firsts = np.unique(self.classes.labels, return_index=True)[1][-len(self.periods) :]
-        origins = (Origin(self, partial(_law_reached, int(state))) for state in firsts)
+        origins = (Origin(self, partial(_law_reached, int(state)), _STATIONARY) for state in firsts)
         return list(map(self.law, self._masses, origins))
 
     def absorption(self, start: Any) -> tuple[Expr, ...]:
@@ -159,7 +159,7 @@ class Chain(Result):
         if set(self.periods) != {1}:
             self._require_convergence(run.start.masses)
         chances = self.absorption(run.start)
-        return run.law(Mixture.of(zip(chances, self._masses, strict=True)), _limit)
+        return run.law(Mixture.of(zip(chances, self._masses, strict=True)), _limit, "limit")
 
     def after(self, sweeps: Any, start: Any) -> Distribution:
         """The law after a number of sweeps from a start. A symbol or a name gives a closed form.
@@ -170,7 +170,7 @@ class Chain(Result):
         """
         run = Run(self, as_start(start, self.space), _count(sweeps))
         if not run.sweeps.is_Symbol:
-            return run.law(Pushed(self, run.start.masses, int(run.sweeps)), _after)
+            return run.law(Pushed(self, run.start.masses, int(run.sweeps)), _after, "after")
         from symcompat.chains.spectrum import closed_form
 
         if run.sweeps.name in {
@@ -181,7 +181,7 @@ class Chain(Result):
                 f"{run.sweeps} is already a name in the model. Count the sweeps with another."
             )
         cells, divisors = closed_form(self.sweep, run.start.masses.weights, run.sweeps)
-        law = run.law(Known(Weights(objects(cells))), _after)
+        law = run.law(Known(cells), _after, "after")
         return replace(
             law, domain=sympy.And(law.domain, *(sympy.Ne(d, 0, evaluate=False) for d in divisors))
         )
@@ -287,6 +287,9 @@ class Chain(Result):
         rest = Paragraph("The other laws are in .stationary_laws().")
         return self.summary(self.stationary_laws()[:4]) + [rest] * (len(self.periods) > 4)
 
+    def derivation(self) -> Sequence[Block]:
+        return explained("chain", self)
+
     def summary(self, laws: Iterable[Displayed]) -> list[Block]:
         """What the chain does in the long run, with the laws of its classes shown as given."""
         count, period = len(self.periods), max(self.periods)
@@ -321,11 +324,10 @@ class Run(Result):
     start: Distribution
     sweeps: Expr = S.Zero
 
-    def law(self, masses: Masses, derive: Any) -> Distribution:
+    def law(self, masses: Masses, derive: Any, step: str) -> Distribution:
         domain = self.chain.domain & self.start.domain
-        return Distribution(
-            self.chain.space, masses, Origin(self, derive), domain, self.chain.style
-        )
+        origin = Origin(self, derive, partial(explained, step))
+        return Distribution(self.chain.space, masses, origin, domain, self.chain.style)
 
     @property
     def free_symbols(self) -> set[Symbol]:
@@ -337,6 +339,16 @@ class Run(Result):
 
     def blocks(self) -> Sequence[Block]:
         return [self.chain.description(), Paragraph("It starts from"), *self.start.blocks()]
+
+
+def explained(step: str, *arguments: Any) -> Sequence[Block]:
+    """The steps that `derivations.of_<step>` writes. That module is loaded on first use."""
+    from symcompat.chains import derivations
+
+    return getattr(derivations, f"of_{step}")(*arguments)  # type: ignore[no-any-return]
+
+
+_STATIONARY = partial(explained, "stationary")
 
 
 def _count(sweeps: Any) -> Expr:

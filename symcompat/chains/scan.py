@@ -11,7 +11,7 @@ import sympy
 from sympy import Add, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symcompat.chains.chain import Chain
+from symcompat.chains.chain import Chain, explained
 from symcompat.chains.evolution import Pushed
 from symcompat.display.blocks import Inline, Paragraph, listing
 from symcompat.display.formulas import Style
@@ -123,7 +123,7 @@ class Scan(Chain):
         return self.specification.free_symbols.union(*(chance.free_symbols for chance in self.mix))
 
     def within_sweep(self) -> list[Distribution]:
-        """The law just after each update of a fixed scan that has settled. The last is stationary."""
+        """The law after each update of a settled fixed scan. The last is the stationary law."""
         if self.kind != "fixed":
             raise Unsupported(
                 "Only a fixed scan has the same updates in every sweep. Use .stationary()."
@@ -132,7 +132,7 @@ class Scan(Chain):
         return [
             self.law(
                 law.masses if self.known_law() else Pushed(self, law.masses, 0, k + 1),
-                Origin(self, partial(_after_update, k)),
+                Origin(self, partial(_after_update, k), partial(explained, "update", k)),
             )
             for k in range(len(self.order) - 1)
         ] + [law]

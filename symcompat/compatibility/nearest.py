@@ -93,7 +93,7 @@ class Nearest(Result):
     @cached_property
     def joint(self) -> Distribution:
         """A joint with no gap above the upper bound. Others may do as well."""
-        stated, origin = self.specification, Origin(self, attrgetter("joint"))
+        stated, origin = self.specification, Origin(self, attrgetter("joint"), _explained)
         return Distribution(stated.space, self._solution.joint, origin, style=stated.style)
 
     @property
@@ -118,6 +118,11 @@ class Nearest(Result):
     def substituted(self, substitution: Substitution) -> Nearest:
         return Nearest(self.specification.substituted(substitution))
 
+    def derivation(self) -> Sequence[Block]:
+        from symcompat.compatibility.approach import steps
+
+        return steps(self)
+
     def blocks(self) -> Sequence[Block]:
         (low, high), name = self.interval, Name("epsilon")
         if high == S.Zero:
@@ -141,6 +146,10 @@ class Nearest(Result):
 def nearest(specification: Specification) -> Nearest:
     """The nearest joint, with each estimate at its value."""
     return Nearest(specification)
+
+
+def _explained(nearest: Nearest, joint: Distribution) -> Sequence[Block]:
+    return nearest.derivation()
 
 
 def _verified(constraints: Constraints) -> Closest:

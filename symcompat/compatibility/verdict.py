@@ -152,7 +152,7 @@ class Verdict(Result):
         if all(map(stated.is_full, stated.conditionals)) or targets != sorted(stated.space.names):
             return None
         full = (replace(c, full=True, typed=(), origin=None) for c in stated.conditionals)
-        return Verdict(replace(stated, conditionals=tuple(full)))
+        return replace(self, specification=replace(stated, conditionals=tuple(full)))
 
     def _require_joint(self) -> None:
         if self.status == "incompatible":
@@ -177,7 +177,9 @@ class Verdict(Result):
     def _law(self, masses: Masses, derive: Any) -> Distribution:
         stated = self.specification
         domain = sympy.And(stated.domain, self.finding.conditions)
-        return Distribution(stated.space, masses, Origin(self, derive), domain, stated.style)
+        return Distribution(
+            stated.space, masses, Origin(self, derive, _explained), domain, stated.style
+        )
 
     def __bool__(self) -> bool:
         if self.status not in ("compatible", "incompatible"):
@@ -192,10 +194,18 @@ class Verdict(Result):
         return self.specification.free_symbols
 
     def substituted(self, substitution: Substitution) -> Verdict:
-        return Verdict(self.specification.substituted(substitution))
+        return replace(self, specification=self.specification.substituted(substitution))
 
     def blocks(self) -> Sequence[Block]:
-        blocks = [*self._status_blocks(), *self._joint_blocks()]
+        return [*self._status_blocks(), *self._joint_blocks(), *self._reading_blocks()]
+
+    def derivation(self) -> Sequence[Block]:
+        from symcompat.compatibility.derivations import steps
+
+        return [*steps(self), *self._headline(), *self._joint_blocks(), *self._reading_blocks()]
+
+    def _reading_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
         stated = self.specification
         if (first := next((c for c in stated.conditionals if not stated.is_full(c)), None)) is None:
             return blocks
@@ -209,6 +219,9 @@ class Verdict(Result):
         return blocks
 
     def _status_blocks(self) -> list[Block]:
+        return [*self._headline(), *(self.witness.blocks() if self.witness else ())]
+
+    def _headline(self) -> list[Block]:
         finding, style = self.finding, self.specification.style
         headline, reason = _HEADLINES[self.status], f"{finding.reason}." * bool(finding.reason)
         blocks: list[Block] = [Paragraph(f"{headline} {reason}".strip())]
@@ -216,7 +229,7 @@ class Verdict(Result):
             parts = sympy.ordered(sympy.And.make_args(finding.conditions))
             blocks = [Paragraph(headline), Equations(*map(style.node, parts))]
             blocks += [Paragraph(reason)] * bool(reason)
-        return [*blocks, *(finding.witness.blocks() if finding.witness else ())]
+        return blocks
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
@@ -235,6 +248,12 @@ class Verdict(Result):
         if size > LISTED_STATES:
             return [Paragraph("There are many joints. See .example and .bounds(event)."), *domain]
         return [Paragraph("There are many joints. One of them is"), *self.example.blocks()]
+
+
+def _explained(verdict: Verdict, law: Distribution) -> Sequence[Block]:
+    from symcompat.compatibility.derivations import steps
+
+    return [*steps(verdict, law), Paragraph("The joint is"), *law.blocks()]
 
 
 def _extreme(index: int, count: int, verdict: Verdict) -> Distribution:

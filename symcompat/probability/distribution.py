@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import methodcaller
 from typing import Any
 
@@ -127,7 +127,7 @@ class Distribution(Result):
         (28/41, 13/41)
         """
         kept = self._distinct([name for group in names for name in as_names(group)])
-        origin = Origin(self, methodcaller("marginal", kept.names))
+        origin = Origin(self, methodcaller("marginal", kept.names), partial(_explained, "marginal"))
         masses = Marginal(self.masses, self.space, kept.names)
         return replace(self, space=kept, masses=masses, origin=origin)
 
@@ -142,7 +142,8 @@ class Distribution(Result):
         )
         weights = self.marginal(predictors.names + targets.names).masses.weights
         rows = weights.values.reshape(predictors.size, targets.size)
-        origin = Origin(self, methodcaller("conditional", targets.names, predictors.names))
+        derive = methodcaller("conditional", targets.names, predictors.names)
+        origin = Origin(self, derive, partial(_explained, "conditional"))
         fields = {"targets": targets, "predictors": predictors, "origin": origin}
         if weights.rational:
             return Table.from_counts(rows, **fields)
@@ -172,7 +173,7 @@ class Distribution(Result):
             )
             for k in range(targets.size)
         ]
-        origin = Origin(self, methodcaller("logit", name))
+        origin = Origin(self, methodcaller("logit", name), partial(_explained, "logit"))
         return Regression.of(
             logits,
             targets=targets,
@@ -381,6 +382,12 @@ def _from_table(stated: Specification) -> Distribution:
     masses = Known(Weights.coprime(row) if table.rational else Weights.of(row))
     origin = Origin(stated, _from_table, _as_stated)
     return Distribution(stated.space, masses, origin, stated.domain, stated.style)
+
+
+def _explained(step: str, law: Distribution, result: Result) -> Sequence[Block]:
+    from symcompat.probability import derivations
+
+    return getattr(derivations, f"of_{step}")(law, result)  # type: ignore[no-any-return]
 
 
 def _as_stated(source: Specification, law: Distribution) -> Sequence[Block]:

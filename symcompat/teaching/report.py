@@ -2,23 +2,146 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from symcompat.display.blocks import Block, Heading, Paragraph
+from symcompat.chains.scan import Scan
+from symcompat.compatibility import coefficients
+from symcompat.display.blocks import Block, Equations, Heading, Paragraph
 from symcompat.display.document import Document
 from symcompat.errors import SymcompatError
 from symcompat.models import Model
+from symcompat.notation.syntax import Name
+from symcompat.probability.tabulation import unused
+
+# The most for which a part that nobody asked for by name is still quick.
+NEAREST_STATES = 64
+RATE_STATES = 16
+COMPARED_STATES = 32
+COMPARED_UPDATES = 3
+REPAIRED_MODELS = 12
 
 
 def report(model: Model, order: Any = None) -> Document:
-    """The model, its verdict, and where a scan in `order` settles."""
-    blocks: list[Block] = [Heading("The model"), *model.blocks()]
-    blocks += [Heading("Is there a joint distribution?"), *model.check().derivation()]
-    blocks.append(Heading("Where does the scan go?"))
+    """A handout: the model, whether it has a joint, and where a scan in `order` settles.
+
+    A part that cannot be had says why in a line. Only a bad `order` is an error.
+
+    >>> import symcompat as sc
+    >>> pair = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \\n P(Y=1 | X) = 0.2 + 0.3 X")
+    >>> "q = 13/41" in str(sc.report(pair))
+    True
+    """
+    scan = None if order is None else model.scan(order)
+    blocks: list[Block] = [Heading(_title(model), 1), Heading("The model"), *model.blocks()]
+    blocks += _section("Is there a joint distribution?", lambda: model.check().derivation())
     try:
-        blocks += model.scan(order).derivation()
+        status = model.check().status
+    except SymcompatError:  # the section above has said why
+        status = "undecided"
+    if status == "incompatible" and model.specification.space.finite:
+        blocks += _section("How far is it from compatible?", lambda: _distance(model))
+    try:
+        scan = scan or model.scan()
+        blocks += [Heading("Where does the scan settle?"), *_settling(scan, status)]
     except SymcompatError as error:
-        if order is not None:
-            raise
-        blocks.append(Paragraph(str(error)))
+        return Document((*blocks, Heading("Where does the scan settle?"), _refusal(error)))
+    blocks += _section("How fast does it settle?", lambda: _rate(scan))
+    blocks += _section("Does it keep the conditionals?", lambda: _diagnosis(scan, status))
+    blocks += _section("Does the order matter?", lambda: _orders(model, scan))
     return Document(tuple(blocks))
+
+
+def _title(model: Model) -> str:
+    names = model.variables
+    if len(names) > 4:
+        return f"Conditionals for {len(names):,} variables"
+    return "Conditionals for " + " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _section(heading: str, content: Callable[[], Sequence[Block]]) -> list[Block]:
+    """A heading with its content or the reason why there is none, or nothing if it is empty."""
+    try:
+        blocks = content()
+    except SymcompatError as error:
+        blocks = [_refusal(error)]
+    return [Heading(heading), *blocks] if blocks else []
+
+
+def _refusal(error: SymcompatError) -> Paragraph:
+    return Paragraph(f"This is not worked out. {error}")
+
+
+def _distance(model: Model) -> list[Block]:
+    stated = model.specification
+    if coefficients.applies(stated):
+        lead = "A gap is the largest of a term's coefficients less the smallest."
+        blocks: list[Block] = [Paragraph(lead), *model.gaps().blocks()]
+        words = "Giving each term the mean of its coefficients makes the models compatible"
+        if len(stated.conditionals) > REPAIRED_MODELS:
+            return [*blocks, Paragraph(f"{words}. That model is .repaired().")]
+        return [*blocks, Paragraph(f"{words}:"), *model.repaired().blocks()]
+    if stated.space.size > NEAREST_STATES:
+        return [Paragraph("The nearest joint takes a large linear program. Ask for .nearest().")]
+    return list(model.nearest().derivation())
+
+
+def _settling(scan: Scan, status: str) -> Sequence[Block]:
+    from symcompat.chains.derivations import settling
+
+    lead = Paragraph(
+        "A scan redraws each variable in turn from its conditional, and keeps the others. That "
+        "is a Markov chain whether or not there is a joint, so where it settles is a separate "
+        "question."
+    )
+    if not scan.space.finite:
+        return [lead, *scan.derivation()]
+    return [lead, *settling(scan, shown=status == "compatible")]
+
+
+def _rate(scan: Scan) -> list[Block]:
+    from symcompat.chains.balance import remembered
+
+    if not scan.space.finite or set(scan.periods) != {1} or scan.space.size > RATE_STATES**2:
+        return []
+    if remembered(scan).size > (RATE_STATES if scan.sweep.rational else 2):
+        return []
+    if scan.rate == 0:
+        return [Paragraph("The chain reaches its limit exactly, after finitely many sweeps.")]
+    names = {*scan.space.names, *(symbol.name for symbol in scan.free_symbols)}
+    return [
+        Paragraph(
+            "In the long run, each sweep multiplies the distance to the limit by the largest "
+            "modulus of an eigenvalue of the transition matrix, other than 1:"
+        ),
+        Equations(scan.style.valued(scan.rate, Name(unused(names, "rst")))),
+    ]
+
+
+def _diagnosis(scan: Scan, status: str) -> Sequence[Block]:
+    from symcompat.chains.derivations import achieved
+
+    if len(scan.periods) != 1:
+        return []
+    if not scan.space.finite:
+        return [] if status == "compatible" else scan.diagnose().blocks()
+    if scan.known_law():
+        return [
+            Paragraph(
+                "Yes: the stationary law has every conditional that the scan uses. That is because "
+                "they share a joint. A chain can settle just as well when they do not."
+            )
+        ]
+    return achieved(scan)
+
+
+def _orders(model: Model, scan: Scan) -> Sequence[Block]:
+    if not scan.space.finite or len(scan.periods) > 1 or scan.known_law():
+        return []
+    if not 1 < len(scan.order) == len(model.conditionals) <= COMPARED_UPDATES:
+        return []
+    if scan.space.size > COMPARED_STATES or scan.free_symbols:
+        return [Paragraph("It can. To see the law of each order, use .compare_orders().")]
+    from symcompat.chains.orders import compare
+
+    return compare(scan).blocks()
