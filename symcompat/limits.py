@@ -48,6 +48,10 @@ class Limits:
     """States, after those that a sweep forgets, for an exact rate of convergence."""
     closed_form: int = 16
     """States, after those that a sweep forgets, for a law after a symbolic number of sweeps."""
+    problems: int = 1000
+    """Problems in all the variants of an exercise sheet."""
+    exercise_states: int = 12
+    """States of a model that exercises are set on."""
 
     def require(self, name: str, size: float, what: str, instead: str) -> None:
         """Raise `TooLarge` if `size` is past the limit `name`, advising `instead`."""

@@ -15,6 +15,7 @@ Inline: TypeAlias = str | Node
 class Heading:
     text: str
     level: int = 2
+    new_page: bool = False
 
 
 @dataclass(frozen=True, init=False)

@@ -53,8 +53,9 @@ def _blocks(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Heading(text, level):
-            return f"<h{level}>{_words(text)}</h{level}>"
+        case Heading(text, level, new_page):
+            style = ' style="break-before: page"' * new_page
+            return f"<h{level}{style}>{_words(text)}</h{level}>"
         case Paragraph(parts):
             return f"<p>{''.join(map(_inline, parts))}</p>"
         case Equations():

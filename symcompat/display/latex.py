@@ -90,7 +90,8 @@ def in_line(node: Node, writer: LatexWriter) -> list[str]:
 
 def _parts(block: Block, writer: LatexWriter) -> Iterator[str]:
     match block:
-        case Heading(text, level):
+        case Heading(text, level, new_page):
+            yield from [r"\clearpage"] * new_page
             yield rf"\{'sub' * (min(level, 3) - 1)}section*{{{latex_prose(text)}}}"
         case Paragraph(parts):
             yield "".join(
