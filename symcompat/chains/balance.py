@@ -37,7 +37,7 @@ STATES = 8  # of a matrix that is written out
 CELLS = 64  # of the chain that it sums up
 PATHS = 4  # in an entry that is worked out
 UPDATES = 4
-UNSOLVED = "The balance equations say that a sweep leaves each probability unchanged. They give"
+UNSOLVED = "The law solves the balance equations: a sweep must leave each probability unchanged."
 
 Path = tuple[Expr, list[tuple[Probability, Expr]], tuple[int, ...]]
 """The chance of a choice of updates, the entries that they draw, and the state that they reach."""
@@ -172,7 +172,7 @@ class Transitions:
             paths = _paths(self.chain, self.start(start))
             for _, entries, end in paths:
                 if end == law.space.state(state):
-                    terms.append(product([name, *(work.node(value) for _, value in entries)]))
+                    terms.append(product([*(work.node(value) for _, value in entries), name]))
         work.say("One sweep from there gives the cells. For example,")
         line = work.line(cells[state], Probability(law.space.nodes(state)), added(terms))
         work.show(line, under=held_by(law.space, cells))

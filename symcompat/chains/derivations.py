@@ -244,7 +244,7 @@ def _in_outline(chain: Chain, unknowns: int) -> str:
     count = f"{unknowns:,}" if unknowns < 10**15 else "over 10^15"
     return (
         f"{how}A stationary law is unchanged by the matrix, and adds up to 1. That is a linear "
-        f"system in {count} unknowns{forgets}. It is too long to write out, and its solution is"
+        f"system in {count} unknowns{forgets}. It is too long to write out."
     )
 
 

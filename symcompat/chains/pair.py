@@ -66,7 +66,9 @@ def solve(work: Working, scan: Scan, cells: Sequence[Expr]) -> bool:
     )
     is_numeric = all(entry.is_Rational for entry in entries) and not is_named
     b, d = (
-        work.node(work.expr(high - low)) if is_numeric else Group(high - low)
+        work.node(work.expr(high - low))
+        if work.expr(high - low).is_Rational and not is_named
+        else Group(high - low)
         for low, high in (u, v)
     )
     forward, back = _affine(u[0], b, q), _affine(v[0], d, p)
@@ -85,7 +87,7 @@ def solve(work: Working, scan: Scan, cells: Sequence[Expr]) -> bool:
     work.say(
         "A sweep ends with the draw of ",
         Name(y.name),
-        ", so each cell is the probability of its ",
+        ", so each cell is a probability for ",
         Name(x.name),
         " times the specified ",
         second.heading,

@@ -99,7 +99,9 @@ def _log_linear(work: Working, stated: Specification, law: Distribution, can_che
         places = set(zip(space.names, space.state(state), strict=True))
         terms = sorted((t for t in masses.terms if t <= places), key=len)
         exponent = added([work.node(masses.terms[term]) for term in terms])
-        power = [Power(Name("e"), exponent)] * (len(terms) > 1)
+        power = [Power(Name("e"), exponent)] * (
+            len(terms) > 1 and all(work.is_short(masses.terms[t]) for t in terms)
+        )
         value = work.expr(name)
         lines.append(work.line(value, name, *power, exact=not (power and value.free_symbols)))
     _marked(work, letter, stated)
@@ -126,10 +128,11 @@ def _along_links(work: Working, verdict: Verdict, law: Distribution, can_check: 
     weights = law.masses.weights
     ratios = weights.ratios(weights.values, weights.values[states[0]])
     names = {k: work.let(indexed(letter, space, k), merged(ratios[k])) for k in states}
-    lines = []
+    lines, carried = [], {}
     for state, name in names.items():
         if (parent := int(forest.parents[state])) < 0:
-            lines.append(work.proved(work.line(work.expr(name), name, digits=False)))
+            carried[state] = work.expr(name)
+            lines.append(work.proved(work.line(carried[state], name, digits=False)))
             continue
         k = int(forest.through[state])
         after, before = (Entry(stated, k, s) for s in (state, parent))
@@ -137,7 +140,8 @@ def _along_links(work: Working, verdict: Verdict, law: Distribution, can_check: 
         if after.value.is_Rational and work.expr(names[parent]).is_Rational:
             filled = work.node(after.value) / work.node(before.value)
             sides.append(times(work.node(work.expr(names[parent])), filled))
-        line = work.line(work.expr(name), name, *sides, digits=not cells[state].is_Rational)
+        carried[state] = merged(carried[parent] * after.weight / before.weight)
+        line = work.line(carried[state], name, *sides, digits=not cells[state].is_Rational)
         lines.append(work.proved(line, under=stated_in(stated, k)))
     _marked(work, letter, stated)
     work.blocks.append(Equations(*lines))

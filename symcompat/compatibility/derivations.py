@@ -25,8 +25,9 @@ from symcompat.compatibility.witnesses import (
     OneSidedZero,
     Witness,
     term_node,
+    told_apart,
 )
-from symcompat.display.blocks import Block, Equations, Grid, Inline, listing
+from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.nodes import Subscript
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import centre
@@ -97,7 +98,8 @@ def _necessity(work: Working, verdict: Verdict) -> None:
         conditions = sympy.ordered(sympy.And.make_args(finding.conditions))
         needed: list[Inline] = [*map(stated.style.node, itertools.islice(conditions, REASONS + 1))]
         needed[REASONS:] = ["the other conditions below"] * (len(needed) > REASONS)
-        work.say("So a joint can exist only if ", *listing(needed), ".")
+        if not any(needed == [*b.parts[1:2]] for b in work.blocks if isinstance(b, Paragraph)):
+            work.say("So a joint can exist only if ", *listing(needed), ".")
 
 
 def _conclude(work: Working, left: Node, right: Node, is_open: bool = False) -> None:
@@ -123,13 +125,15 @@ def _set_aside(work: Working, stated: Specification) -> None:
             )
 
 
-def _refute(work: Working, witness: Witness) -> None:
+def _refute(work: Working, witness: Witness, is_first: bool = True) -> None:
     """Write out the reason that a witness stands for."""
     match witness:
-        case Loop():
+        case Loop(stated):
             _conclude(work, *loops.compare(work, witness))
+            if not all(conditional.positive for conditional in stated.conditionals):
+                work.say("So these cells are 0 in a joint, as is any that a row links to them.")
         case OneSidedZero():
-            _zero(work, witness)
+            _zero(work, witness, is_first)
         case Obstacles(reasons):
             work.say(
                 "Call two cells linked if one row gives both positive probability. The links split "
@@ -137,7 +141,7 @@ def _refute(work: Working, witness: Witness) -> None:
                 "is ruled out." + f" Here are the first {REASONS}." * (len(reasons) > REASONS)
             )
             for k in range(min(REASONS, len(reasons))):
-                _refute(work, reasons[k])
+                _refute(work, reasons[k], is_first=k == 0)
         case Conflict(reasons):
             for reason in reasons[:REASONS]:
                 _refute(work, reason)
@@ -162,7 +166,7 @@ def _refute(work: Working, witness: Witness) -> None:
             work.blocks += witness.blocks()
 
 
-def _zero(work: Working, zero: OneSidedZero) -> None:
+def _zero(work: Working, zero: OneSidedZero, is_first: bool) -> None:
     forbidding, allowing = zero.forbidding, zero.allowing
     stated = allowing.specification
     cell = Probability(stated.space.nodes(allowing.state))
@@ -173,7 +177,8 @@ def _zero(work: Working, zero: OneSidedZero) -> None:
         for e in (forbidding, allowing)
     )
     work.say(
-        "A cell is a conditional probability times the probability of its condition. Since ",
+        "A cell is a conditional probability times the probability of its condition. " * is_first,
+        "Since ",
         zero_entry,
         ", the cell ",
         cell,
@@ -184,7 +189,8 @@ def _zero(work: Working, zero: OneSidedZero) -> None:
             if allowing.node.given
             else [", which is not 0."]
         ),
-        " A row with no mass empties each of its cells, and so every row that is linked to them.",
+        " A row with no mass empties each of its cells, and so every row that is linked to them."
+        * is_first,
     )
 
 
@@ -244,16 +250,17 @@ def _coefficients(
         for term, found in terms.items()
     }
     shown = sorted(terms, key=same.__getitem__)[:SHOWN]
-    if len(shown[0]) <= 3:
+    if len(shown[0]) <= 3 and not any(c.approximate for c in stated.conditionals):
         _differences(work, stated, shown[0], terms[shown[0]])
     rows: list[tuple[Inline, ...]] = []
     for term in shown:
         is_open = any(centre(value).free_symbols for value in terms[term].values())
         mark = "yes" if same[term] else "not always" if is_open else "no"
-        for place, (k, value) in enumerate(terms[term].items()):
+        written = told_apart(terms[term].values(), stated)
+        for place, (k, value) in enumerate(zip(terms[term], written, strict=True)):
             response = Name(stated.conditionals[k].target[0])
             label = "" if place else term_node(term, stated)
-            rows.append((label, response, stated.style.node(value), "" if place else mark))
+            rows.append((label, response, value, "" if place else mark))
     count = sum(not agrees for agrees in same.values())
     summary = (
         f"The models differ on {count:,} term{'s' * (count > 1)}"

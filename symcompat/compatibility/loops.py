@@ -93,15 +93,16 @@ def _odds_ratios(work: Working, loop: Loop) -> tuple[Node, Node]:
         first, second = _value([low]), _value([high])
         value = merged(second / first)
         work.say("From ", conditional.heading, ", the two odds and their ratio are")
+        named = work.let(Subscript(name, label), value)
+        is_short = work.is_short(first) and work.is_short(second)
+        division = [work.node(second) / work.node(first)] if is_short else []
         work.show(
             _odds(work, low),
             _odds(work, high),
-            work.line(
-                value, work.let(Subscript(name, label), value), work.node(second) / work.node(first)
-            ),
+            work.line(value, named, *division),
             under=stated_in(stated, low[0].conditional),
         )
-        found.append(work.node(value))
+        found.append(work.node(value) if work.is_short(value) else named)
     return found[0], found[1]
 
 
@@ -113,12 +114,14 @@ def _generic(work: Working, odds: Sequence[Ratio]) -> Expr:
 
 
 def _odds(work: Working, ratio: Ratio) -> Node:
-    filled = [_filled(work, ratio)] * all(entry.value.is_Rational for entry in ratio)
+    filled = [_filled(work, ratio)] * all(
+        e.value.is_Rational and work.is_short(e.value) for e in ratio
+    )
     return work.line(_value([ratio]), ratio[0].node / ratio[1].node, *filled, digits=False)
 
 
 def _filled(work: Working, ratio: Ratio) -> Node:
-    if ratio[0].value.is_Rational:
+    if all(entry.value.is_Rational for entry in ratio):
         return work.node(ratio[0].value) / work.node(ratio[1].value)
     return work.node(_value([ratio]))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from sympy import Expr, Mul, S
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.document import Displayed
-from symcompat.display.formulas import product
+from symcompat.display.formulas import LONGEST_DECIMAL, PLACES, decimal_node, product
+from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import exponential, merged
-from symcompat.exact.numbers import centre
+from symcompat.exact.numbers import Estimate, centre
 from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Text
-from symcompat.probability.regression import Term
+from symcompat.probability.regression import Term, term_expr
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 
@@ -236,10 +237,14 @@ class Clashes(Witness):
             (
                 term_node(clash.term, stated) if not k else "",
                 Name(stated.conditionals[c].target[0]),
-                style.node(centre(value)),
+                value,
             )
             for clash in self.clashes
-            for k, (c, value) in enumerate(clash.coefficients.items())
+            for k, (c, value) in enumerate(
+                zip(
+                    clash.coefficients, told_apart(clash.coefficients.values(), stated), strict=True
+                )
+            )
         )
         words = Paragraph(
             "A joint gives a term one coefficient in the models of all the variables in it, and an "
@@ -256,5 +261,15 @@ def row_node(stated: Specification, conditional: int, row: int) -> Probability:
 
 def term_node(term: Term, stated: Specification) -> Node:
     """A log-linear term as a product of indicators."""
-    factors = sorted(term, key=lambda factor: stated.space.axis(factor[0]))
-    return product([stated.style.node(stated.space[name].indicator(k)) for name, k in factors])
+    return stated.style.node(term_expr(term, stated.space))
+
+
+def told_apart(coefficients: Collection[Expr], stated: Specification) -> list[Node]:
+    """Coefficients as they are or, if some are estimates, to enough places to show any gap."""
+    values = list(map(centre, coefficients))
+    if any(c.has(Estimate) for c in coefficients) and all(value.is_Rational for value in values):
+        for places in range(PLACES, LONGEST_DECIMAL):
+            digits = Rounding(places, fixed=True).each(values)
+            if len(set(digits)) == len(set(values)):
+                return list(map(decimal_node, digits))
+    return list(map(stated.style.node, values))

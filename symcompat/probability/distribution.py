@@ -17,10 +17,11 @@ from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block
 from symcompat.display.document import Document
-from symcompat.display.formulas import Style
+from symcompat.display.formulas import Style, is_long
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.digits import Rounding, as_float
 from symcompat.exact.expressions import logarithm, merged
+from symcompat.exact.polynomials import Ring, generators_of
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, summed, total
 from symcompat.exact.zero import equal
@@ -225,7 +226,7 @@ class Distribution(Result):
                 "The odds ratio divides by a cell that is 0, so it has no finite value."
             )
         top, bottom = (math.prod(total(weights.values[m]) for m in side) for side in (above, below))
-        ratio = merged(weights.ratios([top], bottom)[0])
+        ratio = merged(_cancelled(weights.ratios([top], bottom)[0]))
         return (
             ratio if self.digits is None else as_float(Rounding(self.digits).of(ratio), self.digits)
         )
@@ -382,6 +383,15 @@ def _from_table(stated: Specification) -> Distribution:
     masses = Known(Weights.coprime(row) if table.rational else Weights.of(row))
     origin = Origin(stated, _from_table, _as_stated)
     return Distribution(stated.space, masses, origin, stated.domain, stated.style)
+
+
+def _cancelled(ratio: Expr) -> Expr:
+    """A ratio of logistic probabilities as a product of odds, where that is all it is."""
+    if is_long(ratio) or not ratio.has(sympy.exp):
+        return ratio
+    ring = Ring(generators_of([ratio]))
+    top, bottom = ring.fraction(ratio)
+    return ring.expr(top) / ring.expr(bottom) if len(top) == len(bottom) == 1 else ratio
 
 
 def _explained(step: str, law: Distribution, result: Result) -> Sequence[Block]:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import TypeAlias
 
-from sympy import Add, Expr, S, Symbol
+from sympy import Add, Expr, Rational, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph
 from symcompat.display.formulas import PLACES, Style, approximation, decimal_node, is_long
@@ -102,9 +102,15 @@ class Working(Reader):
             return Number(node.text + "0" * missing)
         return node
 
+    def is_short(self, value: Expr) -> bool:
+        """Whether a value is worth reading in exact form. A fitted coefficient's digits are not."""
+        if is_long(value) or any(number.q > 10**12 for number in value.atoms(Rational)):
+            return False
+        return size(self.node(value)) <= SHORT
+
     def line(self, value: Expr, *before: Node, digits: bool = True, exact: bool = True) -> Node:
         """The chain `before = value ≈ decimal`, without the parts that repeat or are too long."""
-        is_short = exact and not is_long(value) and size(self.node(value)) <= SHORT
+        is_short = exact and self.is_short(value)
         rounded = approximation(value) if digits or not is_short else None
         is_needed = rounded is None and len(set(before)) < 2
         sides = [*before, self.node(value)] if is_short or is_needed else list(before)
