@@ -28,7 +28,7 @@ def line(row: Row, run: Run) -> str:
         speedup = best.seconds * row.scale / ours.seconds
         ratio = "" if ours.capped else ("at worst " if best.capped else "") + _ratio(speedup)
         if row.speedup is not None:
-            target = _ratio(row.speedup)
+            target = ("at most " if row.speedup < 1 else "") + _ratio(row.speedup)
             fits = row.megabytes is None or ours.megabytes < row.megabytes
             met = speedup >= row.speedup and fits and not ours.capped
             result = "met" if met else "not shown" if best.capped and fits else "**missed**"

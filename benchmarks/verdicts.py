@@ -17,8 +17,12 @@ def _planted(seed: int, shape: tuple[int, ...]) -> tuple[Any, list[Any]]:
     """A joint of random counts, and its full conditionals as lists of fractions."""
     counts = np.random.default_rng(seed).integers(1, 100, shape).astype(object)
     moved = (np.moveaxis(counts, k, -1).reshape(-1, levels) for k, levels in enumerate(shape))
-    divide = np.frompyfunc(Fraction, 2, 1)
-    return counts, [divide(rows, rows.sum(1, keepdims=True)).tolist() for rows in moved]
+    return counts, [list(map(_proportions, rows.tolist())) for rows in moved]
+
+
+def _proportions(counts: list[int]) -> list[Fraction]:
+    total = sum(counts)
+    return [Fraction(count, total) for count in counts]
 
 
 def joint(stopwatch: Stopwatch, seed: int, shape: tuple[int, ...]) -> Any:
