@@ -95,10 +95,19 @@ def sympy_linprog(stopwatch: Stopwatch, seed: int, case: Tables) -> Any:
 
 
 def highs(stopwatch: Stopwatch, seed: int, case: Tables) -> float:
+    """The same program with an unknown for each margin too, which makes it sparse and quicker."""
+    from scipy import sparse
     from scipy.optimize import linprog
-    from scipy.sparse import csr_array
 
-    cost, bounds, *others = _program(seed, case)
-    sparse = csr_array(np.array(bounds, float))
+    size, ones, eye = case.levels, np.ones((1, case.levels)), sparse.eye_array(case.levels)
+    sums = sparse.vstack([sparse.kron(ones, eye), sparse.kron(eye, ones)])  # of Y, then of X
+    cells = np.arange(size**2).reshape(size, size)
+    own = sparse.eye_array(size**2).tocsr()[np.concatenate([cells.T.ravel(), cells.ravel()])]
+    rows = [row for table in case.draw(seed) for row in np.array(table, float)]
+    gaps = sparse.hstack([own, -sparse.block_diag([row[:, None] for row in rows])])
+    bounds = sparse.hstack([sparse.vstack([gaps, -gaps]), -np.ones((4 * size**2, 1))])
+    margins = sparse.hstack([sums, -sparse.eye_array(2 * size, 2 * size + 1)])
+    equations = sparse.vstack([margins, [[1] * size**2 + [0] * (2 * size + 1)]])
+    cost, totals = [0] * (size**2 + 2 * size) + [1], [0] * 2 * size + [1]
     with stopwatch:
-        return float(linprog(cost, sparse, *others).fun)
+        return float(linprog(cost, bounds, np.zeros(4 * size**2), equations, totals).fun)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from symcompat.readers.files import load
     from symcompat.readers.fits import from_fits
     from symcompat.readers.frames import from_data, from_table
+    from symcompat.teaching.exercise import exercise
     from symcompat.teaching.plots import plot
     from symcompat.teaching.report import report
     from symcompat.teaching.verify import verify
@@ -40,6 +41,7 @@ _LAZY = {
     "Conditional": "probability.conditional",
     "conditional": "probability.drafts",
     "Distribution": "probability.distribution",
+    "exercise": "teaching.exercise",
     "from_data": "readers.frames",
     "from_fits": "readers.fits",
     "from_table": "readers.frames",
@@ -73,6 +75,7 @@ __all__ = [
     "Verdict",
     "chain",
     "conditional",
+    "exercise",
     "from_data",
     "from_fits",
     "from_table",

@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
-from symcompat.chains.densities import DensityScan
 from symcompat.chains.scan import Judge, Scan, as_mix, as_order
-from symcompat.compatibility.density_verdict import DensityVerdict
 from symcompat.compatibility.routes import common_joint
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block
@@ -31,7 +29,11 @@ if TYPE_CHECKING:
 
 
 def _verdict(stated: Specification) -> Verdict:
-    return (Verdict if stated.space.finite else DensityVerdict)(stated)
+    if stated.space.finite:
+        return Verdict(stated)
+    from symcompat.compatibility.density_verdict import DensityVerdict
+
+    return DensityVerdict(stated)
 
 
 _JUDGE = Judge(_verdict, common_joint)
@@ -126,8 +128,12 @@ class Model(Result):
 
         An order is a list of variables, which may repeat. A block is a tuple of its variables.
         """
-        kind = Scan if self.specification.space.finite else DensityScan
-        return kind(self.specification, as_order(order, self.specification), _JUDGE)
+        positions = as_order(order, self.specification)
+        if self.specification.space.finite:
+            return Scan(self.specification, positions, _JUDGE)
+        from symcompat.chains.densities import DensityScan
+
+        return DensityScan(self.specification, positions, _JUDGE)
 
     def random_scan(self, weights: Any = None) -> Scan:
         """The chain whose sweep is one update, chosen with chances in proportion to `weights`.

@@ -10,10 +10,10 @@ from symcompat.cli.data import chain_data, report_data, verdict_data
 from symcompat.cli.marking import verify
 from symcompat.cli.options import answering, on_model, order_option
 from symcompat.cli.output import Output
+from symcompat.cli.sheets import exercise
 from symcompat.display.document import Document
 from symcompat.errors import ModelError
 from symcompat.models import Model
-from symcompat.teaching import report as reports
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -26,6 +26,7 @@ def symcompat() -> None:
 
 
 symcompat.add_command(verify)
+symcompat.add_command(exercise)
 
 
 @symcompat.command()
@@ -34,7 +35,9 @@ symcompat.add_command(verify)
 @order_option
 def report(model: Model, order: str | None, output: Output) -> None:
     """The whole analysis of a model, as a handout."""
-    output.write(lambda: reports.report(model, order), lambda: report_data(model, order))
+    from symcompat.teaching.report import report as handout
+
+    output.write(lambda: handout(model, order), lambda: report_data(model, order))
 
 
 @symcompat.command()

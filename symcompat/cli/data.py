@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sympy import S
 
 from symcompat.chains.chain import Chain
-from symcompat.chains.densities import DensityScan
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.formulas import exact_text
 from symcompat.errors import SymcompatError, TooLarge, Unsupported
 from symcompat.models import Model
 from symcompat.probability.distribution import Distribution
-from symcompat.probability.gaussian import Gaussian
-from symcompat.probability.kernel_law import KernelLaw
 from symcompat.probability.variables import Variable
+
+if TYPE_CHECKING:
+    from symcompat.probability.gaussian import Gaussian
+    from symcompat.probability.kernel_law import KernelLaw
 
 
 def law_data(law: Distribution | Gaussian | KernelLaw) -> dict[str, Any]:
     """The cells of a distribution or, if they are too many, its moments or its formula."""
+    from symcompat.probability.gaussian import Gaussian
+    from symcompat.probability.kernel_law import KernelLaw
+
     data: dict[str, Any] = {"variables": list(law.variables)}
     if isinstance(law, Gaussian):
         data["mean"] = list(map(exact_text, law.mean))
@@ -71,6 +75,8 @@ def verdict_data(verdict: Verdict) -> dict[str, Any]:
 
 def chain_data(chain: Chain, laws: list[Distribution]) -> dict[str, Any]:
     """The periods of a chain, and its one law at the top level or else its several `laws`."""
+    from symcompat.chains.densities import DensityScan
+
     listed = list(map(law_data, laws))
     if isinstance(chain, DensityScan):
         converges = chain.converges

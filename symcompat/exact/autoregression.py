@@ -18,6 +18,7 @@ from sympy import Add, Expr, S
 
 from symcompat.exact.matrices import Rows, Scalars, by_monomial, symmetric
 from symcompat.exact.sweep import Array
+from symcompat.progress import progress
 
 
 class Autoregression:
@@ -55,7 +56,7 @@ class Autoregression:
         mixed = scalars.product(toeplitz, np.array([m.T.ravel() for m in adjugates]))
 
         def solved(noise: Array) -> tuple[Array, Any]:
-            scaled = np.hstack([scalars.product(m, noise) for m in adjugates])
+            scaled = np.hstack([scalars.product(m, noise) for m in progress(adjugates, "Summing")])
             return scalars.product(scaled, mixed.reshape(size * size, size)), bottom
 
         return self._combined(solved)
@@ -83,7 +84,7 @@ class Autoregression:
         """The coefficients of p and the matrices M, by the recurrence of Faddeev and LeVerrier."""
         scalars, size = self.scalars, self._size
         coefficients, adjugates, matrix = [scalars.one], [], scalars.identity(size)
-        for k in range(1, size + 1):
+        for k in progress(range(1, size + 1), "Expanding the determinant"):
             adjugates.append(matrix)
             matrix = scalars.product(self._transition, matrix)
             coefficients.append(-sum(matrix.diagonal()) / k)

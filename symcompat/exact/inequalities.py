@@ -57,8 +57,9 @@ def contradictory(facts: Sequence[Fact]) -> bool:
         return answer
     if len(facts) > MOST_FACTS:
         return False
-    # Finitely many hyperplanes cover a convex set only if one of them does.
-    unequal = (fact.expr for fact in facts if fact.signs == NONZERO)
+    # Finitely many hyperplanes cover a convex set only if one of them does, and never an open one.
+    is_open = all(0 not in fact.signs for fact in facts)
+    unequal = (fact.expr for fact in facts if fact.signs == NONZERO and not is_open)
     return _contradictory_as_linear(facts) or any(
         all(_contradictory_as_linear([*facts, Fact(expr, side)]) for side in (NEGATIVE, POSITIVE))
         for expr in unequal

@@ -13,6 +13,7 @@ from symcompat.exact.numbers import fraction
 from symcompat.exact.polynomials import Ring, generators_of, lowest_terms
 from symcompat.exact.sweep import Array
 from symcompat.limits import limits
+from symcompat.progress import progress
 
 Rows: TypeAlias = Sequence[Sequence[Expr]]
 
@@ -61,7 +62,7 @@ class Scalars:
             tops, bottom = solution.numer_denom()
             return _array(fmpq_mat(tops).tolist()), bottom
         rows, size, previous = np.hstack([matrix, sides]).tolist(), len(matrix), self.one
-        for k in range(size):
+        for k in progress(range(size), "Eliminating"):
             pivot = next((i for i in range(k, size) if rows[i][k]), None)
             if pivot is None:
                 raise ZeroDivisionError("The matrix is singular.")
@@ -72,7 +73,7 @@ class Scalars:
     def minors(self, matrix: Array) -> Iterator[Expr]:
         """The leading principal minors, up to the first that is zero."""
         rows, previous = matrix.tolist(), self.one
-        for k in range(len(rows)):
+        for k in progress(range(len(rows)), "Finding minors"):
             yield self.expr(rows[k][k])
             if not rows[k][k]:
                 return

@@ -22,6 +22,7 @@ from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.digits import Rounding, as_float
 from symcompat.exact.expressions import logarithm, merged
 from symcompat.exact.polynomials import Ring, generators_of
+from symcompat.exact.printable import printable_integer
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, summed, total
 from symcompat.exact.zero import equal
@@ -38,6 +39,7 @@ from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Level, Space, as_names
+from symcompat.progress import progress
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,13 +79,13 @@ class Distribution(Result):
     def weights(self) -> tuple[Any, ...]:
         """The cells times `total`: coprime Python integers if the cells are fractions."""
         found = self.masses.weights
-        return tuple(found.values if found.rational else map(found.expr, found.values))
+        return tuple(map(printable_integer if found.rational else found.expr, found.values))
 
     @cached_property
     def total(self) -> Any:
         """The sum of the `weights`."""
         found = self.masses.weights
-        return total(found.values) if found.rational else found.expr(total(found.values))
+        return (printable_integer if found.rational else found.expr)(total(found.values))
 
     @property
     def formula(self) -> Expr:
@@ -266,10 +268,8 @@ class Distribution(Result):
 
     def _ratios(self, ratios: Ratios) -> list[Expr]:
         if self.digits is not None:
-            return [
-                as_float(d, self.digits)
-                for d in self.masses.decimals(ratios, Rounding(self.digits))
-            ]
+            decimals = self.masses.decimals(ratios, Rounding(self.digits))
+            return [as_float(d, self.digits) for d in progress(decimals, "Writing out digits")]
         return self.masses.weights.ratios(*ratios(self.masses.weights.values))
 
     def __getitem__(self, levels: Any) -> Expr:

@@ -20,6 +20,7 @@ from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, objects, summed, total
 from symcompat.probability.regression import Term, tabulated_terms, term_expr
 from symcompat.probability.variables import Space
+from symcompat.progress import progress
 
 Ratios: TypeAlias = Callable[[Array], tuple[Any, Any]]
 """Takes weights to numerators and one denominator, each a sum of distinct weights."""
@@ -86,7 +87,7 @@ class Masses(ABC):
                 continue
             counts, _ = ratios(self.support.astype(np.int64))
             found = []
-            for top, count in zip(tops, counts, strict=True):
+            for top, count in zip(progress(tops, "Rounding"), counts, strict=True):
                 low = rounding.ratio(max(top - error, 0) if count else 0, bottom + error)
                 if count and low != rounding.ratio(top + error, bottom - error):
                     break
