@@ -1,4 +1,7 @@
-"""The notebooks run from top to bottom, and their saved outputs are fit to publish."""
+"""The notebooks run from top to bottom, and their saved outputs are fit to publish.
+
+To refresh the saved outputs: python tests/test_notebooks.py
+"""
 
 import re
 from pathlib import Path
@@ -8,11 +11,16 @@ import pytest
 from nbclient import NotebookClient
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
+PATHS = sorted(FOLDER.glob("*.ipynb"))
 
 
-@pytest.fixture(params=sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
+@pytest.fixture(params=PATHS, ids=lambda path: path.stem)
 def notebook(request):
     return nbformat.read(request.param, as_version=4)
+
+
+def run(notebook):
+    return NotebookClient(notebook, timeout=120, record_timing=False).execute(cwd=FOLDER)
 
 
 def code(notebook):
@@ -29,8 +37,7 @@ def complaints(notebook):
 
 def test_it_runs_and_its_assertions_hold(notebook):
     assert any(re.search(r"^assert ", cell.source, re.MULTILINE) for cell in code(notebook))
-    NotebookClient(notebook, timeout=120).execute(cwd=FOLDER)
-    assert not complaints(notebook)
+    assert not complaints(run(notebook))
 
 
 def test_it_was_saved_after_one_clean_run(notebook):
@@ -47,3 +54,8 @@ def test_its_links_lead_somewhere(notebook):
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     links = re.findall(r"\]\((?!https:)([^)]+)\)", prose)
     assert [link for link in links if not (FOLDER / link).exists()] == []
+
+
+if __name__ == "__main__":
+    for path in PATHS:
+        nbformat.write(run(nbformat.read(path, as_version=4)), path)
