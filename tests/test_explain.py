@@ -151,6 +151,17 @@ def test_what_is_read_off_a_joint():
     has(law.logit("Y"), "log(0.10/0.30) = log(1/3) ≈ -1.0986", "= log(6)")
 
 
+def test_coefficients_of_a_law_with_logistic_cells():
+    law = sc.model(LOGISTIC.format(0.2)).stationary()
+    has(law.logit("X"), "b_10 = log(", "b_11 = log(", "≈ 0.2000")
+    has(law, "odds ratio is that of the last update", "e^0.2")
+
+
+def test_a_parameter_may_cancel_from_a_step():
+    model = sc.model("logit P(X=1|Y) = a + Y \n logit P(Y=1|X) = 0.3 + 0X")
+    has(model.scan().after(1, (0, 0)), "expit(a)", "≈ 0.4256")
+
+
 def test_both_halves_of_the_nearest_joint():
     nearest = sc.model(STABLE).nearest()
     for result in (nearest, nearest.joint):
@@ -271,11 +282,11 @@ def test_a_report_keeps_the_two_questions_apart():
         "Conditionals for X and Y",
         "The model",
         "Is there a joint distribution?",
-        "How far is it from compatible?",
         "Where does the scan settle?",
         "How fast does it settle?",
         "Does it keep the conditionals?",
         "Does the order matter?",
+        "How far is it from compatible?",
     ]
     for part in (
         "16 != 4",

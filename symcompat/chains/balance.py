@@ -181,6 +181,7 @@ class Transitions:
 
 def _paths(scan: Scan, start: tuple[int, ...]) -> Iterator[Path]:
     """Every way in which a sweep can go from a state."""
+    plans: list[tuple[Expr, tuple[int, ...]]]
     if scan.kind == "random":
         plans = [(w / Add(*scan.mix), (k,)) for k, w in zip(scan.order, scan.mix, strict=True)]
     elif scan.kind == "shuffled":

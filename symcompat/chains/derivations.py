@@ -20,6 +20,7 @@ from symcompat.probability.tabulation import domain_blocks
 from symcompat.probability.working import (
     Working,
     added,
+    held_by,
     indexed,
     short_cells,
     times,
@@ -62,7 +63,7 @@ def achieved(chain: Chain) -> list[Block]:
     if not isinstance(chain, Scan) or len(chain.periods) > 1 or chain.known_law():
         return []
     work = _working(chain)
-    if chain.space.size > DIAGNOSED:
+    if chain.space.size > (4 if chain.free_symbols else DIAGNOSED):
         work.say("To compare the specified conditionals with the law's own, use .diagnose().")
         return work.blocks
     with work.passage():
@@ -77,8 +78,20 @@ def achieved(chain: Chain) -> list[Block]:
             work.show(work.line(cells.value(entry), entry, cells.ratio(entry)), under=cells.source)
         else:
             work.say(words)
-        work.blocks += diagnosis.blocks()
+        if not chain.sweep.rational:
+            _odds_ratio(work, chain, diagnosis.law)
+        if chain.free_symbols and not pair.is_plain(chain):  # the formulas would swamp a table
+            work.blocks.append(diagnosis.statement())
+        else:
+            work.blocks += diagnosis.blocks()
     return work.blocks
+
+
+def _odds_ratio(work: Working, scan: Scan, law: Distribution) -> None:
+    if pair.applies(scan) and scan.positive and (cells := short_cells(law, 4)):
+        a, b, c, d = (Probability(scan.space.nodes(k)) for k in range(4))
+        work.say("Its odds ratio is that of the last update, ", scan.updates[1].heading, ":")
+        work.show(work.line(law.odds_ratio(), d * a / (b * c)), under=held_by(scan.space, cells))
 
 
 def of_limit(run: Run, law: Distribution) -> list[Block]:

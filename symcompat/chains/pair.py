@@ -23,6 +23,12 @@ def applies(scan: Scan) -> bool:
     )
 
 
+def is_plain(scan: Scan) -> bool:
+    """Whether each probability of a second level is a number or a letter, and needs no name."""
+    entries = (row[-1] for conditional in scan.updates for row in conditional.rows if row)
+    return all(entry.is_Rational or entry.is_Symbol for entry in entries)
+
+
 def solve(work: Working, scan: Scan, cells: Sequence[Expr]) -> bool:
     """Write the steps to the `cells`, and say whether any entry had to be given a name."""
     first, second = scan.updates
@@ -33,7 +39,7 @@ def solve(work: Working, scan: Scan, cells: Sequence[Expr]) -> bool:
         for letters, v in (("prst", x), ("qstr", y))
     )
     entries = [c.table.value(row, 1) for c in scan.updates for row in (0, 1)]
-    is_named = not all(entry.is_Rational or entry.is_Symbol for entry in entries)
+    is_named = not is_plain(scan)
     if is_named:
         work.say("Give the four specified probabilities short names:")
         u, v = _named(work, first, "uagk"), _named(work, second, "vbhm")

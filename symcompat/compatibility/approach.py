@@ -20,9 +20,9 @@ def steps(nearest: Nearest) -> list[Block]:
     """What a gap is, the least largest one with its joint, and the proof of both bounds."""
     stated, work = nearest.specification, working(nearest.specification)
     work.say(
-        "In a joint that has a stated probability, the mass of its event and condition together is "
-        "that share of the mass of its condition. Call the difference the entry's gap. Making the "
-        "largest gap as small as it can be is a linear program in the cells."
+        "A joint with these conditionals would meet the product rule at every stated entry. Call "
+        "the amount by which it misses the entry's gap. Making the largest gap as small as it can "
+        "be is a linear program in the cells."
     )
     work.blocks += nearest.blocks()
     low, high = nearest.interval

@@ -87,7 +87,7 @@ def _odds_ratios(work: Working, loop: Loop) -> tuple[Node, Node]:
     for k, (low, high) in enumerate(odds):
         conditional = stated.conditionals[low[0].conditional]
         targets = tuple(map(Name, conditional.target))
-        label = Conditioned(targets) if targets[1:] else targets[0]
+        label: Node = Conditioned(targets) if targets[1:] else targets[0]
         if len({stated.conditionals[m.conditional].target for m in loop.moves}) == 1:
             label = Number(str(k + 1))
         first, second = _value([low]), _value([high])

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import TypeAlias
 
-from sympy import Add, Expr, Rational, S, Symbol
+from sympy import Add, Expr, Rational, S, Symbol, log
 
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph
 from symcompat.display.formulas import PLACES, Style, approximation, decimal_node, is_long
@@ -21,7 +21,7 @@ from symcompat.display.inline import plain_text
 from symcompat.display.nodes import Subscript
 from symcompat.errors import ModelError, TooLarge, Unsupported
 from symcompat.exact.digits import Rounding
-from symcompat.exact.expressions import Indicator
+from symcompat.exact.expressions import Indicator, exponential
 from symcompat.exact.weights import objects
 from symcompat.exact.zero import equal
 from symcompat.notation.reading import Reader
@@ -142,8 +142,10 @@ class Working(Reader):
             self.source = usual
         for k, operator in enumerate(line.operators):
             if operator == "≈":
-                holds: bool | None = _rounds_to(values[k], line.operands[k + 1])
-            elif (holds := equal(values[k], values[k + 1])) is not None:
+                # The sides so far are equal, but in some the parameters have yet to cancel.
+                value = min(values[: k + 1], key=lambda side: len(side.free_symbols))
+                holds = None if value.free_symbols else _rounds_to(value, line.operands[k + 1])
+            elif (holds := _equal(values[k], values[k + 1])) is not None:
                 holds = holds == (operator == "=")
             if holds is None:
                 raise Unsupported("a step could not be proved")
@@ -252,6 +254,13 @@ def times(*factors: Node) -> Node:
 def size(node: Node) -> int:
     """How many parts a formula has."""
     return sum(1 for _ in node.walk())
+
+
+def _equal(left: Expr, right: Expr) -> bool | None:
+    """Whether two values are equal. Logarithms of formulas are compared by what is inside them."""
+    if isinstance(left, log) or isinstance(right, log):
+        return equal(exponential(left), exponential(right))
+    return equal(left, right)
 
 
 def _is_numeral(node: Node) -> bool:

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
+from symcompat.chains.balance import remembered
+from symcompat.chains.derivations import achieved, settling
+from symcompat.chains.orders import compare
 from symcompat.chains.scan import Scan
 from symcompat.compatibility import coefficients
-from symcompat.display.blocks import Block, Equations, Heading, Paragraph
+from symcompat.display.blocks import Block, Equations, Grid, Heading, Paragraph
 from symcompat.display.document import Document
+from symcompat.display.formulas import PLACES, decimal_node
 from symcompat.errors import SymcompatError
+from symcompat.exact.digits import Rounding
 from symcompat.models import Model
-from symcompat.notation.syntax import Name
+from symcompat.notation.syntax import Conditioned, Name
+from symcompat.probability.distance import distance_digits
 from symcompat.probability.tabulation import unused
 
 # The most for which a part that nobody asked for by name is still quick.
@@ -20,6 +27,8 @@ RATE_STATES = 16
 COMPARED_STATES = 32
 COMPARED_UPDATES = 3
 REPAIRED_MODELS = 12
+
+_SETTLING = "Where does the scan settle?"
 
 
 def report(model: Model, order: Any = None) -> Document:
@@ -39,17 +48,23 @@ def report(model: Model, order: Any = None) -> Document:
         status = model.check().status
     except SymcompatError:  # the section above has said why
         status = "undecided"
+    try:
+        blocks += _scan_sections(model, scan or model.scan(), status)
+    except SymcompatError as error:
+        blocks += [Heading(_SETTLING), _refusal(error)]
     if status == "incompatible" and model.specification.space.finite:
         blocks += _section("How far is it from compatible?", lambda: _distance(model))
-    try:
-        scan = scan or model.scan()
-        blocks += [Heading("Where does the scan settle?"), *_settling(scan, status)]
-    except SymcompatError as error:
-        return Document((*blocks, Heading("Where does the scan settle?"), _refusal(error)))
-    blocks += _section("How fast does it settle?", lambda: _rate(scan))
-    blocks += _section("Does it keep the conditionals?", lambda: _diagnosis(scan, status))
-    blocks += _section("Does the order matter?", lambda: _orders(model, scan))
     return Document(tuple(blocks))
+
+
+def _scan_sections(model: Model, scan: Scan, status: str) -> list[Block]:
+    return [
+        Heading(_SETTLING),
+        *_settling(scan, status),
+        *_section("How fast does it settle?", lambda: _rate(scan)),
+        *_section("Does it keep the conditionals?", lambda: _diagnosis(scan, status)),
+        *_section("Does the order matter?", lambda: _orders(model, scan)),
+    ]
 
 
 def _title(model: Model) -> str:
@@ -87,8 +102,6 @@ def _distance(model: Model) -> list[Block]:
 
 
 def _settling(scan: Scan, status: str) -> Sequence[Block]:
-    from symcompat.chains.derivations import settling
-
     lead = Paragraph(
         "A scan redraws each variable in turn from its conditional, and keeps the others. That "
         "is a Markov chain whether or not there is a joint, so where it settles is a separate "
@@ -100,8 +113,6 @@ def _settling(scan: Scan, status: str) -> Sequence[Block]:
 
 
 def _rate(scan: Scan) -> list[Block]:
-    from symcompat.chains.balance import remembered
-
     if not scan.space.finite or set(scan.periods) != {1} or scan.space.size > RATE_STATES**2:
         return []
     if remembered(scan).size > (RATE_STATES if scan.sweep.rational else 2):
@@ -119,8 +130,6 @@ def _rate(scan: Scan) -> list[Block]:
 
 
 def _diagnosis(scan: Scan, status: str) -> Sequence[Block]:
-    from symcompat.chains.derivations import achieved
-
     if len(scan.periods) != 1:
         return []
     if not scan.space.finite:
@@ -142,6 +151,22 @@ def _orders(model: Model, scan: Scan) -> Sequence[Block]:
         return []
     if scan.space.size > COMPARED_STATES or scan.free_symbols:
         return [Paragraph("It can. To see the law of each order, use .compare_orders().")]
-    from symcompat.chains.orders import compare
-
-    return compare(scan).blocks()
+    comparison = compare(scan)
+    if scan.space.size <= 4:
+        return comparison.blocks()
+    laws, rounding = comparison.laws, Rounding(PLACES, fixed=True)
+    first = next(iter(laws.values())).masses
+    rows = tuple(
+        (
+            Conditioned(tuple(replace(scan, order=order).names())),
+            decimal_node(distance_digits(law.masses, first, rounding)),
+        )
+        for order, law in zip(comparison.positions, laws.values(), strict=True)
+    )
+    return [
+        Paragraph(
+            "Each order has a stationary law. Their total-variation distances from the law above "
+            "are, to four places:"
+        ),
+        Grid(("order", "distance"), rows),
+    ]
