@@ -24,6 +24,8 @@ class Limits:
     """Size of a numeric power of anything but a number."""
     states: int = 2**22
     """Cells of a joint table that is listed."""
+    transitions: int = 21_000_000
+    """States times conditionals, where each is laid over all the states."""
     formula_cells: int = 2**17
     """Cells of a table whose entries are formulas rather than fractions."""
     solve_states: int = 2**13

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from symcompat.chains.operator import Operator
+from symcompat.chains.operator import Operator, require_transitions
 from symcompat.exact.sweep import Array, Sweep
 from symcompat.limits import limits
 
@@ -73,6 +73,7 @@ def _graph(sweep: Sweep) -> tuple[Any, int]:
         return csr_array(
             support(support.points(np.arange(size), sweep.shape)).reshape(size, size)
         ), 1
+    require_transitions(sweep)
     # A step leads from a state to its context, the values that it keeps, and on to a new state.
     is_fixed, count = sweep.kind == "fixed", len(sweep.steps)
     states, nodes = np.arange(size).reshape(sweep.shape), size * (count if is_fixed else 1)

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from symcompat.chains.chain import Chain
 
 SQUARING = 32  # states, up to which many sweeps are taken by squaring the kernel
+PER_SWEEP = 512  # updates of one state that count as one sweep
+FEWER = "Ask for fewer, or for .limit(start)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +131,8 @@ class Powers:
     def advance(self, rows: Array, sweeps: int) -> Array:
         operator = self.operator
         if self.size > SQUARING or sweeps < 2 * self.size or operator.ring or operator.nested:
-            work = sweeps * max(1, rows.size // 64)
-            limits.require("sweeps", work, "Sweeps, weighted by the states", "Ask for fewer")
+            work = sweeps * max(1, rows.size * operator.work // PER_SWEEP)
+            limits.require("sweeps", work, "Sweeps, weighted by their size", FEWER)
             for _ in progress(range(sweeps), "Sweeping"):
                 rows = self._swept(rows)
             return rows
@@ -158,6 +160,7 @@ def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], toleranc
     The distance never grows, so strides can double until they overshoot, and then halve.
     """
     bits = 192 + 2 * (tolerance.q.bit_length() - tolerance.p.bit_length())
+    limits.require("digits", 10 * bits, "Work for so small a tolerance", "Allow a wider one")
     powers = Powers.below(chain.sweep, bits)
     rows, ends = (np.array([pair[k].lower_bounds(bits) for pair in starts]) for k in (0, 1))
     bound = Fraction(tolerance.p, tolerance.q)
@@ -181,7 +184,7 @@ def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], toleranc
     done, stride, growing = 0, 1, True
     while stride:
         limits.require(
-            "sweeps", done / 2**100, "Sweeps, in units of 2^100", "Allow a wider tolerance"
+            "sweeps", done >> 100, "Sweeps, in units of 2^100", "Allow a wider tolerance"
         )
         ahead = powers.advance(rows, stride)
         if is_within(ahead, done + stride):

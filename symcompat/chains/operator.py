@@ -116,6 +116,7 @@ class Operator:
             )
             return _added(self.step(masses, k) * _scalar(share) for k, share in enumerate(shares))
         if self.sweep.kind == "shuffled":
+            self._require_orders(masses.size)
             # Sum over the orders of each subset of the steps, rather than over all orders.
             sums: dict[tuple[int, ...], Array] = {(): masses}
             for count in indices:
@@ -139,14 +140,23 @@ class Operator:
         masses[np.arange(len(states)), states] = _scalar(one)
         return masses.reshape(-1, *shape)
 
+    @property
+    def work(self) -> int:
+        """The steps that are taken to compute one sweep."""
+        count = len(self.weights)
+        return count << count - 1 if self.sweep.kind == "shuffled" else count
+
+    def _require_orders(self, masses: int) -> None:
+        work = (masses << len(self.weights)) // 8
+        limits.require(
+            "terms", work, "Work for all orders of a sweep", "Use a fixed or random scan"
+        )
+
     def require_terms(self, sources: int, sweeps: int = 1) -> None:
         """Refuse to push this many masses through if the formulas would grow too large."""
         states, kind = math.prod(self.sweep.shape), self.sweep.kind
         if kind == "shuffled":
-            work = sources * states * 2 ** len(self.weights)
-            limits.require(
-                "terms", work / 8, "Work for all orders of a sweep", "Use a fixed or random scan"
-            )
+            self._require_orders(sources * states)
         if self.ring is None:
             return
         degree = sweeps * sum(max(w.total_degree() for w in table.flat) for table in self.weights)
@@ -158,10 +168,16 @@ class Operator:
         )
         limits.require(
             "terms",
-            sources * states * terms / 8,
+            sources * states * terms // 8,
             "Terms in the chain's formulas",
             "Give parameters values",
         )
+
+
+def require_transitions(sweep: Sweep) -> None:
+    """Refuse to list every update of every state if that would fill the memory."""
+    size = math.prod(sweep.shape) * len(sweep.steps)
+    limits.require("transitions", size, "States times updates", "Use .simulate(sweeps)")
 
 
 def _scalar(value: Any) -> Array:

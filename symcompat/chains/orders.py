@@ -20,7 +20,7 @@ from symcompat.errors import ModelError, NotUnique
 from symcompat.exact.digits import Rounding
 from symcompat.exact.weights import total
 from symcompat.limits import limits
-from symcompat.notation.syntax import Conditioned, Probability, Text
+from symcompat.notation.syntax import Conditioned, Group, Name, Text
 from symcompat.probability.distance import distance, distance_digits
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.entries import as_list
@@ -28,6 +28,7 @@ from symcompat.probability.events import margin_entries
 from symcompat.probability.masses import Masses, Mixture
 from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.tabulation import domain_blocks, rounded
+from symcompat.probability.variables import Variable
 from symcompat.progress import progress
 
 Order: TypeAlias = tuple[int, ...]
@@ -177,11 +178,8 @@ class Comparison(Result):
         if len(groups) == 1:
             return [Paragraph("Every order has the same stationary law:"), *self.average.blocks()]
         first = f" The first {SHOWN} follow." * (len(groups) > SHOWN)
-        blocks: list[Block] = [
-            Paragraph(
-                f"The {count:,} orders have {len(groups):,} different stationary laws.{first}"
-            )
-        ]
+        lead = f"The {count:,} orders have {len(groups):,} different stationary laws.{first}"
+        blocks: list[Block] = [Paragraph(lead)]
         if self.free_symbols:
             for group in groups[:4]:
                 blocks += [
@@ -193,7 +191,12 @@ class Comparison(Result):
         labels = [*map(self._label, groups[:SHOWN]), "average"]
         space = self.scan.space
         if space.size <= 8:
-            header: Sequence[Inline] = [Probability(space.nodes(k)) for k in range(space.size)]
+            header: Sequence[Inline] = [
+                Group(Conditioned(tuple(map(Variable.level_node, space, state))))
+                for state in space.states()
+            ]
+            names = Group(Conditioned(tuple(map(Name, space.names))))
+            blocks[0] = Paragraph(lead, " The columns are the values of ", names, ".")
             rows = [self._cells(law) for law in (*laws, self.average)]
         else:
             header, ratios = margin_entries(space)

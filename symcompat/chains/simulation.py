@@ -18,6 +18,7 @@ from sympy import Expr, Symbol
 from symcompat.chains.evolution import Powers
 from symcompat.display.blocks import Block, Grid, Paragraph
 from symcompat.errors import NotUnique
+from symcompat.exact.numbers import numeral
 from symcompat.exact.sweep import Array
 from symcompat.probability.distribution import Distribution, joint
 from symcompat.probability.events import Event, margin_entries
@@ -104,7 +105,7 @@ class Trace(Result):
             columns["stationary"] = rounded(self.exact.masses, ratios)
         rows = tuple(zip(labels, *columns.values(), strict=True))
         return [
-            Paragraph(f"{self.sweeps:,} sweeps with seed {self.seed}:"),
+            Paragraph(f"{self.sweeps:,} sweeps with seed {numeral(self.seed)}:"),
             Grid(("", *columns), rows),
         ]
 
@@ -114,21 +115,28 @@ class _Draw:
 
     def __init__(self, chain: Chain, k: int, weights: Array) -> None:
         shape = chain.space.shape
-        states = np.arange(math.prod(shape)).reshape(shape)
         if chain.kind == "matrix":
-            self.rows, self.outcomes = states, np.broadcast_to(states, weights.shape)
+            shape, given, drawn = (len(weights),), [0], [0]
         else:
-            target = [chain.space.names[axis] for axis in chain.sweep.steps[k].axes]
-            given = chain.space.without(target).names
-            self.outcomes, weights = (
-                chain.space.grouped(a, given, target) for a in (states, weights)
-            )
-            self.rows = np.argsort(self.outcomes.ravel()) // self.outcomes.shape[1]
-        self.sums = np.cumsum(weights, axis=1).tolist()
+            drawn = list(chain.sweep.steps[k].axes)
+            given = [axis for axis, n in enumerate(weights.shape) if n > 1 and axis not in drawn]
+            weights = np.moveaxis(weights, given + drawn, range(len(given + drawn)))
+        # The stride and the number of levels of each variable that is read, or redrawn.
+        self.given, self.drawn = (
+            [(math.prod(shape[axis + 1 :]), shape[axis]) for axis in axes]
+            for axes in (given, drawn)
+        )
+        runs = (range(0, stride * levels, stride) for stride, levels in self.drawn)
+        self.offsets: list[int] = list(map(sum, itertools.product(*runs)))
+        self.sums = np.cumsum(weights.reshape(-1, len(self.offsets)), axis=1).tolist()
 
     def __call__(self, state: int, rng: random.Random) -> int:
-        row = self.rows[state]
-        return int(self.outcomes[row, _pick(self.sums[row], rng)])
+        row = 0
+        for stride, levels in self.given:
+            row = row * levels + state // stride % levels
+        for stride, levels in self.drawn:
+            state -= state // stride % levels * stride
+        return state + self.offsets[_pick(self.sums[row], rng)]
 
 
 def _pick(sums: Sequence[int], rng: random.Random) -> int:

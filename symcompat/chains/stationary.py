@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sympy import Symbol
 
-from symcompat.chains.operator import Operator
+from symcompat.chains.operator import Operator, require_transitions
 from symcompat.exact.determinants import principal_minors
 from symcompat.exact.enclosure import enclose
 from symcompat.exact.lifting import fixed_point
@@ -73,6 +73,7 @@ class Stationary(Masses):
             return self.enclosures[known]
         bits = max(bits, 64)  # so that the roundings of one display share a solve
         sweep, alone = self.chain.sweep, len(self.chain.periods) == 1
+        require_transitions(sweep)
         near = sweep if sweep.rational else rational_neighbour(sweep, bits)
         found = enclose(near, bits) if alone and near.kind in ("fixed", "random") else None
         if found is None and sweep.rational:

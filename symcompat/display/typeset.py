@@ -92,6 +92,8 @@ class Typesetter(Writer):
     def function(self, name: str) -> Row:
         if name in _FUNCTION_LETTERS:
             return self.name(_FUNCTION_LETTERS[name])
+        if len(name) == 1:
+            return self.name(name)
         name = "B" if name == "beta" else self.readable(name)
         return [Piece(self.upright(name), ems(name) + 0.2)]
 
@@ -101,6 +103,8 @@ class Typesetter(Writer):
             return self.infix("*")
         while isinstance(before, Power):
             before = before.base
+        if all(isinstance(side, Name) and _is_word(side) for side in (before, after)):
+            return self.infix("*")
         is_spaced = any(map(_is_word, (before, after))) or isinstance(before, Probability)
         is_short = isinstance(before, Number) and not isinstance(after, Group | Probability)
         return self.between_factors() * (not is_short) + self.sign(" ") * is_spaced

@@ -167,6 +167,14 @@ def apply(function: Any, *arguments: Basic) -> Any:
     return _GUARDED.get(function, function)(*arguments)
 
 
+def rebuilt(expr: Basic, arguments: tuple[Basic, ...]) -> Any:
+    """`expr` with other arguments, within the limits."""
+    try:
+        return expr if arguments == expr.args else apply(expr.func, *arguments)
+    except TypeError as error:  # SymPy's word for comparing what is not real
+        raise ModelError(f"{expr} is not defined at these values.") from error
+
+
 def substitute(expr: Basic, values: Mapping[Any, Basic]) -> Any:
     """Replace symbols all at once, within the limits, visiting a shared part only once."""
     done: dict[Basic, Basic] = dict(values)
@@ -175,11 +183,7 @@ def substitute(expr: Basic, values: Mapping[Any, Basic]) -> Any:
         if not part.args:
             return done.get(part, part)
         if part not in done:
-            arguments = tuple(map(visit, part.args))
-            try:
-                done[part] = part if arguments == part.args else apply(part.func, *arguments)
-            except TypeError as error:  # SymPy's word for comparing what is not real
-                raise ModelError(f"{part} is not defined at these values.") from error
+            done[part] = rebuilt(part, tuple(map(visit, part.args)))
         return done[part]
 
     return visit(expr)

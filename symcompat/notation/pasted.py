@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from symcompat.errors import ModelError
 from symcompat.notation.characters import GREEK, QUOTED
 from symcompat.notation.functions import FAMILIES, FUNCTIONS
+from symcompat.notation.syntax import Group, Node, Power, Quotient, ungrouped
 
 _WORDS = {
     "P",
@@ -88,6 +89,16 @@ def translated(line: str, names: Collection[str]) -> str:
             line = re.sub(rf"(?<![\w\\\"]){re.escape(name)}(?!\w)", f'"{name}"', line)
     tokens = _TOKEN.findall(line)[::-1]
     return "".join(_pieces(tokens, names)).strip().rstrip(".,;")
+
+
+def unbracketed(node: Node) -> Node:
+    """The tree of a translated line, without the brackets that only stood for braces."""
+    match node:
+        case Group(Quotient(Group(top), Group(bottom))):
+            node = Quotient(top, bottom)
+        case Power(base, exponent):
+            node = Power(base, ungrouped(exponent))
+    return node.mapped(unbracketed)
 
 
 def _pieces(tokens: list[str], names: Collection[str]) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
+from typing import Any
 
 
 class Node:
@@ -29,6 +30,16 @@ class Node:
             for part in value if isinstance(value, tuple) else (value,):
                 if isinstance(part, Node):
                     yield part
+
+    def mapped(self, function: Callable[[Node], Node]) -> Node:
+        """The same node with `function` applied to each of its children."""
+
+        def image(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(image, value))
+            return function(value) if isinstance(value, Node) else value
+
+        return type(self)(*(image(getattr(self, f.name)) for f in fields(self)))  # type: ignore[arg-type]
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in reading order."""

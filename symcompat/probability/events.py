@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from symcompat.errors import ModelError
-from symcompat.exact.expressions import substitute
 from symcompat.exact.sweep import Array
+from symcompat.exact.tabulating import tabulate
 from symcompat.exact.weights import summed, total
+from symcompat.notation.characters import QUOTED
 from symcompat.notation.parser import blaming, parse
+from symcompat.notation.pasted import is_latex
 from symcompat.notation.syntax import Conditioned, Levels, Name, Node, Probability, Relation
 from symcompat.probability.formula import variables_in
 from symcompat.probability.masses import Ratios
@@ -20,6 +23,7 @@ from symcompat.probability.scope import Scope, level_of
 from symcompat.probability.variables import Space, as_level
 
 MARGIN_LEVELS = 8
+_CONNECTIVE = re.compile(rf"{QUOTED}|&&?|(?<![^\s)])(?:and|or)(?![^\s(])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class Event:
             *space.names,
             *(level for v in space for level in v.levels if isinstance(level, str)),
         }
-        tree = parse(event, words) if isinstance(event, str) else event
+        tree = parse(_with_commas(event, words), words) if isinstance(event, str) else event
         if not isinstance(tree, Conditioned | Probability):
             tree = Conditioned((tree,))
         with blaming(f"In {event[:70]!r}" if isinstance(event, str) else "In P(...)"):
@@ -81,6 +85,22 @@ def margin_entries(space: Space) -> tuple[list[Probability], Ratios]:
     return labels, ratios
 
 
+def _with_commas(event: str, names: Collection[str]) -> str:
+    """The text of an event with a comma for each `and` or `&`."""
+
+    def comma(match: re.Match[str]) -> str:
+        if match[0] in names or match[0][0] in '"`':
+            return match[0]
+        if match[0] == "or":
+            raise ModelError(
+                f"In {event[:70]!r}: 'or' is not part of the notation. Write X in {{1, 3}} for one "
+                "variable, or [X=1] + [Y=1] >= 1 for several."
+            )
+        return ","
+
+    return event if is_latex(event) else _CONNECTIVE.sub(comma, event)
+
+
 def _mask(relations: Sequence[Node], space: Space) -> Array:
     mask = np.ones(space.shape, bool)
     for relation in relations:
@@ -111,9 +131,8 @@ def _holds(relation: Node, space: Space) -> Array:
     if unknown := sorted(str(s) for s in indicator.free_symbols if s.name not in space):
         space.axis(unknown[0])
     used = variables_in([indicator], space)
-    used.require("formula_cells", "States that one comparison spans", "Compare fewer variables")
-    holds = np.array([substitute(indicator, point) == 1 for point in used.points()])
-    return space.spread(holds.reshape(used.shape), used.names)
+    places, values = tabulate(indicator, {variable.symbol: variable.values for variable in used})
+    return space.spread(np.array([value == 1 for value in values])[places], used.names)
 
 
 def _at_levels(name: str, levels: Sequence[Node], space: Space) -> Array:

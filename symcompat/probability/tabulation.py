@@ -87,6 +87,9 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
     parts = set(sympy.And.make_args(domain)) - {S.true}
     if not parts:
         return []
+    strict = {(p.lts, p.gts) for p in parts if isinstance(p, sympy.Lt | sympy.Gt)}
+    ends = {p for p in parts if isinstance(p, sympy.Le | sympy.Ge) and (p.lts, p.gts) in strict}
+    parts -= ends
     nodes: list[Inline] = []
     for part in sympy.ordered(parts.copy()):
         if isinstance(part, sympy.Gt) and (below := sympy.Lt(part.lhs, 1, evaluate=False)) in parts:
@@ -97,7 +100,8 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
     nodes += map(style.node, sympy.ordered(parts))
     if len(nodes) > SHOWN_CONDITIONS:
         nodes[3:] = [f"{len(nodes) - 3:,} more conditions, which are listed in .domain"]
-    return [Paragraph("This holds for ", *listing(nodes), ".")]
+    boundary = " The boundary is left out: use .subs() for a point on it." * bool(ends)
+    return [Paragraph("This holds for ", *listing(nodes), f".{boundary}")]
 
 
 def unused(names: set[str], candidates: str) -> str:

@@ -12,7 +12,7 @@ from symcompat.limits import limits
 from symcompat.notation import syntax
 from symcompat.notation.characters import QUOTED, plain
 from symcompat.notation.parser import Line, parse_lines
-from symcompat.notation.pasted import is_latex
+from symcompat.notation.pasted import is_latex, unbracketed
 from symcompat.notation.syntax import Node, Relation
 
 _CONNECTIVE = "(?i:and|so|then|thus|hence|therefore|let)"
@@ -61,6 +61,8 @@ def calculations(text: str) -> list[list[Statement]]:
     links = 0
     for line in parse_lines("\n".join(_rewritten(typed))):
         line = replace(line, text=typed[line.number - 1])
+        if is_latex(line.text):
+            line = replace(line, node=unbracketed(line.node))
         with line.blamed():
             for node in _listed(line.node):
                 links += len(node.operators) if isinstance(node, Relation) else 1
