@@ -17,7 +17,7 @@ from symcompat.compatibility.precision import statement
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.errors import NotUnique, TooLarge, Unsupported
-from symcompat.probability.result import Origin, Substitution
+from symcompat.probability.result import Origin
 from symcompat.probability.tabulation import domain_blocks
 
 
@@ -93,9 +93,6 @@ class DensityVerdict(Verdict):
         return self.outcome.law(
             origin=Origin(self, attrgetter(name), _explained), domain=domain, style=stated.style
         )
-
-    def substituted(self, substitution: Substitution) -> DensityVerdict:
-        return DensityVerdict(self.specification.substituted(substitution))
 
     def derivation(self) -> Sequence[Block]:
         return [*self.outcome.steps(), *self.blocks()]

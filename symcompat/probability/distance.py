@@ -34,7 +34,7 @@ def distance(first: Masses, second: Masses) -> Expr:
 
 def distance_digits(first: Masses, second: Masses, rounding: Rounding) -> Decimal:
     """Certified digits of the distance, without exact weights if that can be managed."""
-    if first is not second and not (first.quick and second.quick):
+    if first is not second:
         for bits in (rounding.bits + 32, 4 * rounding.bits + 256):
             bounds = distance_between(first.lower_bounds(bits), second.lower_bounds(bits), bits)
             if len(ends := set(rounding.ends(bounds))) == 1:

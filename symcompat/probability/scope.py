@@ -145,7 +145,7 @@ class Scope(Reader):
 def level_of(node: Node) -> Level:
     """The level that a number or a name stands for."""
     match syntax.ungrouped(node):
-        case Name(text):
+        case Name(text) | syntax.Text(text):
             return text
         case Number(text):
             number = decimal(text)
