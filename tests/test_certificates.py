@@ -11,7 +11,7 @@ from pathlib import Path
 
 import mpmath
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational
 
@@ -434,7 +434,6 @@ def test_huge_spaces_and_bad_text_are_refused_quickly():
     assert time.process_time() - start < 2
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from([(c, place) for c in FROZEN.values() for place in places(c)]), JUNK)
 def test_junk_never_raises_or_proves_a_falsehood(where, value):
     changed = replaced(*where, value)

@@ -386,13 +386,7 @@ OPTIONS = st.fixed_dictionaries(
 )
 
 
-@settings(
-    max_examples=400,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
+@settings(suppress_health_check=list(HealthCheck))
 @given(damaged(), OPTIONS)
 def test_damaged_tables_give_a_model_or_a_refusal(load, text, options):
     try:

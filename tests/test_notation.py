@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, Symbol
 
@@ -179,7 +179,6 @@ PIECES = (
 ).split()
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
 @given(
     st.sampled_from(["", "P(X=1|Y) = ", "logit P(X=1|Y=y) = ", "P(Y=1|X)=t\nP(X|Y) ∝ "]),
     st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=9),

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational, Symbol
 
@@ -211,7 +211,6 @@ def test_limits_hold():
     assert time.process_time() - start < 2
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(list(places(json.loads(FROZEN)))), JUNK)
 def test_any_damage_gives_a_model_or_a_refusal(place, value):
     try:

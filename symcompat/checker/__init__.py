@@ -73,6 +73,8 @@ def _check(data: Any) -> None:
     require(position(data["version"], VERSION + 1) == VERSION, "the version is unknown")
     model = Model(data["model"], Budget(data))
     general, refuting = _readings(model, data.get("point", {}))
+    if model.covariates and data["status"] != "incompatible":
+        general.require_same_zeros()
     match data["status"], data["proof"]:
         case "compatible", {"terms": terms, **others} if not others:
             check_terms(general, terms)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -189,6 +190,16 @@ class Reading(Evaluator):
         reading.model = self.model.part(proof["part"]) if "part" in proof else self.model
         return reading
 
+    def require_same_zeros(self) -> None:
+        """No level of a covariate makes an entry zero or negative, as one joint formula needs."""
+        tables = (c.body for c in self.model.conditionals.values() if c.kind != "logits")
+        for tree in (t for rows in tables for row in rows for t in row or () if type(t) is list):
+            if names := sorted(n for n in names_in(tree, self.budget) if n in self.levels):
+                for levels in itertools.product(*(self.levels[name] for name in names)):
+                    value = self.value(tree, dict(zip(names, levels, strict=True)))
+                    is_positive = not self.algebra.is_constant(value) or self.signs.sign(value) == 1
+                    require(is_positive, "an entry is not positive at every level of a covariate")
+
     def _range(self, number: int, value: Rational, radius: Rational) -> Value:
         if not radius:
             return value
@@ -225,7 +236,8 @@ class Reading(Evaluator):
     def _entry(self, tree: Any) -> Value:
         value = self.value(tree)
         names = names_in(tree, self.budget) if type(tree) is list else set()
-        if not names.isdisjoint(self.fixed.keys()):
+        # At a level of a covariate an entry is like any other, and so it may be zero.
+        if not (names - self.levels.keys()).isdisjoint(self.fixed.keys()):
             require(self.signs.sign(value) == 1, "an entry is not proved positive at the point")
         elif self.loose and ESTIMATE in names:
             pass  # its sign may vary within the radii, and a proof must then do without it

@@ -81,7 +81,7 @@ def _confirmed(stated: Specification, status: str, attempts: Iterable[Attempt]) 
     pairs: Iterator[tuple[Data, Point]]
     pairs = ((proof, point) for proof, gaps in attempts for point in points(stated, gaps, ATTEMPTS))
     if status == "incompatible" and len(stated.covariates):
-        pairs = itertools.chain(pairs, _at_covariates(stated))
+        pairs = _at_covariates(stated, pairs)
     reason = None
     for proof, point in pairs:
         values = {s.name: _value(stated, s.name, value) for s, value in point.items()}
@@ -97,8 +97,12 @@ def _confirmed(stated: Specification, status: str, attempts: Iterable[Attempt]) 
     )
 
 
-def _at_covariates(stated: Specification) -> Iterator[tuple[Data, Point]]:
-    """Proofs for single values of the covariates, since any one of them rules a joint out."""
+def _at_covariates(
+    stated: Specification, general: Iterable[tuple[Data, Point]]
+) -> Iterator[tuple[Data, Point]]:
+    """The `general` proofs, then some for single values of the covariates, as any one will do."""
+    with suppress(Unsupported):  # a verdict by strata has no general proof
+        yield from general
     for point in points(stated, (), ATTEMPTS):
         values = {v.symbol: point[v.symbol] for v in stated.covariates}
         with suppress(SymcompatError):  # another value may do

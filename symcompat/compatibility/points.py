@@ -11,7 +11,7 @@ from sympy import Basic, Expr, Rational, Symbol, check_assumptions
 from symcompat.errors import SymcompatError
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, defined, substitute
-from symcompat.exact.inequalities import NONZERO, Fact
+from symcompat.exact.inequalities import NONZERO, ZERO, Fact
 from symcompat.exact.zero import sign
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
@@ -27,10 +27,15 @@ def points(stated: Specification, nonzero: Sequence[Expr], starts: int) -> Itera
     The search is the same every time. It can miss, and it ignores assumptions with `or` or `not`.
     """
     logits = (u for c in stated.conditionals if isinstance(c, Regression) for u in c.centred)
-    facts = [*Domain.of(stated).defining(logits).facts, *(Fact(u, NONZERO) for u in nonzero)]
+    levels = {v.symbol: v.values for v in stated.covariates if v.levels}
+    may_vanish = {entry for entry in stated.positives if entry.free_symbols <= levels.keys()}
+    facts = [
+        Fact(expr, signs | ZERO if expr in may_vanish else signs)
+        for expr, signs in Domain.of(stated).defining(logits).facts
+    ]
+    facts += [Fact(u, NONZERO) for u in nonzero]
     facts = [f for f in facts if set() < f.expr.free_symbols <= stated.free_symbols]
     symbols = sorted(stated.free_symbols | {v.symbol for v in stated.covariates}, key=by_name)
-    levels = {v.symbol: v.values for v in stated.covariates if v.levels}
     about = {s: [fact for fact in facts if s in fact.expr.free_symbols] for s in symbols}
     rng = random.Random(0)
 

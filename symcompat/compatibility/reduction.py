@@ -65,7 +65,9 @@ def condition(equations: Sequence[Sides], domain: Domain) -> Boolean:
         relations = [_relation(_plain(equation)) for equation in kept]
         if domain.facts and domain.given(*relations).empty:
             return S.false
-        if len(kept) > 1 and len(_symbols(kept)) == len(kept) and _is_light(kept):
+        symbols = _symbols(kept)
+        needs_values = len(kept) > 1 or any(symbol.is_integer for symbol in symbols)
+        if needs_values and len(symbols) == len(kept) and _is_light(kept):
             return _written(_cases(kept, domain, MOST_CASES))
         return sympy.And(*relations)
     return _written(_cases(kept, domain, MOST_CASES))

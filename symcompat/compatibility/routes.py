@@ -14,6 +14,7 @@ from symcompat.compatibility import (
     strata,
 )
 from symcompat.compatibility.finding import Finding
+from symcompat.compatibility.pieces import vanishes_on_a_piece
 from symcompat.errors import TooLarge
 from symcompat.exact.domain import Domain
 from symcompat.exact.numbers import centre
@@ -30,6 +31,10 @@ _IRRATIONAL = (
     "conditionals that are not full overlap, and with irrational entries neither a joint nor a "
     "contradiction was proved. State the probabilities as decimals or fractions"
 )
+_PIECEWISE = (
+    "an entry that is defined by cases is 0 in one of them, and a verdict takes formulas to "
+    "be positive. Give the parameters and covariates values with .subs()"
+)
 
 
 def decide(stated: Specification) -> Finding:
@@ -43,6 +48,10 @@ def decide(stated: Specification) -> Finding:
 
 def exact_route(stated: Specification) -> Finding:
     """The verdict with each estimate at its value, by the cheapest procedure that applies."""
+    if strata.are_needed(stated) and (found := strata.decide(stated, exact_route)):
+        return found
+    if any(map(vanishes_on_a_piece, stated.positives)):
+        return Finding("undecided", reason=_PIECEWISE)
     if coefficients.applies(stated):
         return coefficients.decide(stated)
     if all(map(stated.is_full, stated.conditionals)):

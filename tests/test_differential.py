@@ -1,0 +1,84 @@
+"""A seeded slice of the differential run, and the models on which a long one found faults."""
+
+from collections import Counter
+
+import pytest
+from sympy import Eq, Rational, Symbol
+from sympy.abc import X, Y, t
+
+import symcompat as sc
+from symcompat.checker import flaw
+
+import differential
+
+
+def model(text):
+    return sc.model(text.replace(";", "\n"))
+
+
+def stratified(text):
+    return model("given c; c in {0, 1};" + text)
+
+
+@pytest.mark.parametrize("first", [0, 40, 80])
+def test_the_engine_agrees_with_brute_force(first):
+    counts = Counter()
+    assert not "\n".join(differential.disagreements(range(first, first + 40), counts))
+    assert all(counts[f"status: {s}"] for s in ("compatible", "incompatible", "partial"))
+    assert all(counts[f"agreed: {what}"] for what in ("certificate", "chain", "bounds", "nearest"))
+
+
+def test_a_wrong_oracle_is_noticed(monkeypatch):
+    monkeypatch.setattr(differential, "status_of", lambda *_: "compatible")
+    assert "AssertionError" in next(differential.disagreements(range(20), Counter()))
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("P(X=1|Y) = (1 + c)/2; P(Y=1|X) = 1/2", "partial"),
+        ("P(X=1|Y) = (1 - c) t; P(Y=1|X) = 1/2", "partial"),
+        ("P(X=1|Y) = (1 + c)/2; P(Y=1|X) = 1/2; assume c < 1", "compatible"),
+        ("P(X=1|Y) = c Y + (1 - c)/2; P(Y=1|X) = c X + (1 - c)/2", "compatible"),
+        ("P(X=1|Y) = c Y + (1 - c)/2; P(Y=1|X) = c (1 - X) + (1 - c)/2", "incompatible"),
+    ],
+)
+def test_an_entry_can_be_zero_at_one_level_of_a_covariate(text, status):
+    verdict = stratified(text).check()
+    assert verdict.status == status
+    assert status != "incompatible" or sc.recheck(verdict.certificate())
+
+
+def test_strata_with_different_zeros_share_their_parameters():
+    verdict = stratified("P(X=1|Y) = c Y + (1 - c)(1 + Y)/4; P(Y=1|X) = c X + (1 - c)(t + X/4)")
+    assert verdict.check().conditions == Eq(t, Rational(1, 4)) | Eq(t, Rational(1, 2))
+    with pytest.raises(sc.NotUnique):
+        verdict.check().joint  # noqa: B018
+
+
+def test_an_entry_past_one_at_a_level_is_refused():
+    with pytest.raises(sc.ModelError):
+        model("given c; c in {0, 1, 2}; P(X=1|Y) = 0.2 + 0.6 c; P(Y=1|X) = 1/2").check()
+
+
+def test_the_checker_tries_every_level_of_a_covariate():
+    text = "given c; c in {0, 1}; P(X=1|Y) = (1 + c)/4; P(Y=1|X) = 1/2"
+    certificate = model(text).check().certificate()
+    assert flaw(certificate) is None
+    certificate["model"]["covariates"][0]["levels"] = [0, 3]
+    certificate["point"] = {"c": 0}
+    assert "every level" in flaw(certificate)
+
+
+@pytest.mark.parametrize("entry", ["[t > 1]", "min(t, 1)", "1 + t - abs(t)"])
+def test_an_entry_that_is_one_on_a_whole_range_needs_a_value(entry):
+    verdict = model(f"P(X=1|Y) = Y ({entry}); P(Y=1|X) = X").check()
+    assert (verdict.status, verdict.subs(t=2).status) == ("undecided", "compatible")
+
+
+def test_an_integer_cannot_meet_a_fractional_condition():
+    def check(value):
+        return sc.Model([sc.logit("X", n * Y), sc.logit("Y", value * X)]).check()
+
+    n = Symbol("n", integer=True)
+    assert (check(Rational(1, 2)).status, check(2).conditions) == ("incompatible", Eq(n, 2))
