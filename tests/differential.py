@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from itertools import permutations
 
+import mpmath
 import sympy
 from sympy import S
 
@@ -129,17 +130,17 @@ class Trial:
         specimen = self.specimen
         ages = [{COVARIATE: S(age)} for age in specimen.ages] or [{}]
         points = [point | age for point in specimen.points for age in ages]
-        inner = [p for p in points if all(0 < entry < 1 for entry in specimen.entries(p))]
-        valid = [p for p in points if all(0 <= entry <= 1 for entry in specimen.entries(p))]
-        with self.comparing("whole model", *[sc.ModelError] * (not inner and not specimen.ages)):
+        inner = [p for p in points if specimen.allows(p, strictly=p)]
+        valid = [p for p in points if specimen.allows(p)]
+        general = [p for p in specimen.points if all(specimen.allows(p | a, p) for a in ages)]
+        with self.comparing("whole model", *[sc.ModelError] * (not general)):
             model = specimen.model(typed=self.rng.random() < 0.5)
             verdict = model.check()
             self.counts[f"status: {verdict.status}"] += 1
             self.certificate(verdict)
-            for point in specimen.points:
-                if specimen.ages or point in inner:
-                    with self.comparing("verdict"):
-                        self.verdict(verdict, [point | age for age in ages])
+            for point in general:
+                with self.comparing("verdict"):
+                    self.verdict(verdict, [point | age for age in ages])
             if model.free_symbols:
                 for point in self.rng.sample(valid, min(len(valid), 2)):
                     self.substituted(verdict, point, "inside" if point in inner else "boundary")
@@ -296,8 +297,21 @@ class Trial:
             chances = [oracle.absorption(kernel, start, members) for members in found]
             (limit,) = oracle.product([chances], laws)
             assert self.same(chain.limit(labels[start]).cells, limit, point), (start, point)
+        if not chain.free_symbols and len(states) <= 6 and self.rng.random() < 0.3:
+            self.late_digits(chain, kernel, start, labels[start])
         (after,) = oracle.product([kernel[start]], *[kernel] * (sweeps - 1))
         assert self.same(chain.after(sweeps, labels[start]).cells, after, point), (start, point)
+
+    def late_digits(self, chain, kernel, start, label):
+        """After so many sweeps the engine carries bounds, and not the exact law."""
+        with mpmath.workdps(40):
+            matrix = mpmath.matrix(
+                [[mpmath.mpf(e.numerator) / e.denominator for e in row] for row in kernel]
+            )
+            pairs = zip(
+                chain.after(129, label).evalf(10).cells, (matrix**129)[start, :], strict=True
+            )
+            assert all(abs(cell - other) <= other * 6e-10 for cell, other in pairs), start
 
 
 def disagreements(seeds, counts):

@@ -16,6 +16,7 @@ NAMES = "XYZW"
 SHAPES = [(2, 2)] * 4 + [(2, 3), (3, 2), (3, 3), (2, 1, 2), (2, 3, 2)] + [(2, 2, 2)] * 3
 LEVELS = [(0, 1, 2)] * 3 + [(1, 2, 4), (1, -1, 0), ("no", "yes", "maybe")]
 PARAMETERS, COVARIATE = sympy.symbols("s t u"), Symbol("age")
+CENTRE = dict.fromkeys([*PARAMETERS, COVARIATE], S.Half)
 
 # Every algebraic identity in the root of e holds for this fraction too, so tables stay exact.
 with mpmath.workdps(30):
@@ -71,20 +72,26 @@ class Specimen:
     ages: tuple = ()
     real_age: bool = False
     exact: bool = True
+    assumptions: tuple = ()
 
     def tables(self, point):
         return [conditional.table(self.shape, point) for conditional in self.conditionals]
 
-    def entries(self, point):
-        """The values of the table entries that have symbols."""
+    def allows(self, point, strictly=()):
+        """Whether the model is sound at a point, and entries in the `strictly` are positive."""
         rows = (row for c in self.conditionals for row in c.rows or () if row)
-        return [entry.xreplace(point) for row in rows for entry in row if entry.free_symbols]
+        loose = {s: value for s, value in point.items() if s not in strictly}
+        entries = (entry.xreplace(loose) for row in rows for entry in row)
+        return all(assumption.xreplace(point) for assumption in self.assumptions) and all(
+            entry.xreplace(point) > 0 if entry.free_symbols else entry >= 0 for entry in entries
+        )
 
     def fixed(self, axes, positions):
         return [f"{NAMES[a]}={self.levels[a][k]}" for a, k in zip(axes, positions, strict=True)]
 
     def text(self):
         lines = [f"{NAMES[a]} in {{{', '.join(map(str, ls))}}}" for a, ls in enumerate(self.levels)]
+        lines += [f"assume {assumption}" for assumption in self.assumptions]
         lines += ["given age"] * bool(self.ages)
         lines += [f"age in {set(self.ages)}"] * bool(self.ages and not self.real_age)
         for c in self.conditionals:
@@ -130,7 +137,9 @@ class Specimen:
         if self.ages and not self.real_age:
             levels["age"] = self.ages
         conditionals = [self._python(c, named) for c in self.conditionals]
-        return sc.Model(conditionals, levels, given="age" if self.ages else None)
+        return sc.Model(
+            conditionals, levels, given="age" if self.ages else None, assume=self.assumptions
+        )
 
     def _python(self, c, named):
         target, given = ([NAMES[a] for a in axes] for axes in (c.target, c.given))
@@ -222,20 +231,26 @@ def symbols(rng):
     """Tables in which parameters move mass within rows, and are planted at 1/2."""
     shape = rng.choice(SHAPES[:7] + SHAPES[-1:])
     conditionals = _tables(rng, shape, list(_frames(rng, shape)), rng.choice([0, 0, 0.3, 0.5]))
-    rows = [row for c in conditionals for row in c.rows if row and len(row) > 1]
-    used = set()
+    return _with_parameters(rng, Specimen(shape, _levels(rng, shape), conditionals))
+
+
+def _with_parameters(rng, specimen):
+    rows = [row for c in specimen.conditionals for row in c.rows if row and len(row) > 1]
     for row in rng.sample(rows, min(len(rows), rng.randint(1, 3))):
-        i, j = sorted(rng.sample(range(len(row)), 2), key=row.__getitem__)
+        i, j = sorted(rng.sample(range(len(row)), 2), key=lambda k: row[k].subs(CENTRE))
         p, q = rng.choices(PARAMETERS[:2], k=2)
         shift = rng.choice([2 * p - 1, 1 - 2 * p, 4 * p * q - 1, p - q, (2 * p - 1) ** 2])
         shift *= row[i] or row[j] / 2
         row[i], row[j] = sympy.expand(row[i] + shift), sympy.expand(row[j] - shift)
-        used |= row[i].free_symbols
     values = [Rational(k, 4) for k in (0, 0, 1, 2, 3, 4, 4)] + [Rational(3, 5), Rational(-1, 2)]
-    used = sorted(used, key=str)
+    used = [s for s in PARAMETERS if any(entry.has(s) for row in rows for entry in row)]
     points = [dict.fromkeys(used, S.Half), dict.fromkeys(used, Rational(3, 5))]
     points += [{symbol: rng.choice(values) for symbol in used} for _ in range(2)]
-    return Specimen(shape, _levels(rng, shape), conditionals, points if used else [{}])
+    specimen.points = points if used else [{}]
+    if used and rng.random() < 0.3:
+        p, q = rng.choices(used, k=2)
+        specimen.assumptions = [rng.choice([p >= S.Half, p > S.Half, p + q <= 1, p * q < 1 - p])]
+    return specimen
 
 
 def strata(rng):
@@ -247,7 +262,8 @@ def strata(rng):
         for row, other in zip(first.rows, second.rows, strict=True):
             if row and other:
                 row[:] = [a + (b - a) * COVARIATE for a, b in zip(row, other, strict=True)]
-    return Specimen(shape, _levels(rng, shape), young, ages=(0, 1))
+    specimen = Specimen(shape, _levels(rng, shape), young, ages=(0, 1))
+    return _with_parameters(rng, specimen) if rng.random() < 0.3 else specimen
 
 
 def logits(rng):

@@ -56,6 +56,11 @@ def test_strata_with_different_zeros_share_their_parameters():
         verdict.check().joint  # noqa: B018
 
 
+def test_bounds_cover_the_levels_at_which_another_entry_is_zero():
+    low, high = stratified("P(Y=1) = (1 - c)/2; P(X=1|Y) = c").check().bounds("Y=1")
+    assert low == high and [low.subs("c", level) for level in (0, 1)] == [Rational(1, 2), 0]
+
+
 def test_an_entry_past_one_at_a_level_is_refused():
     with pytest.raises(sc.ModelError):
         model("given c; c in {0, 1, 2}; P(X=1|Y) = 0.2 + 0.6 c; P(Y=1|X) = 1/2").check()

@@ -83,6 +83,12 @@ class Covariates:
         ]
         return Domain(facts=[*domain.assumed, *facts])
 
+    def may_vanish(self, entry: Expr) -> bool:
+        """Whether some level makes an entry a constant that is not proved to be positive."""
+        return bool(len(self.categorical)) and any(
+            not value.free_symbols and sign(value) != 1 for (value,) in self.at_each_level([entry])
+        )
+
     def is_affine(self, expr: Expr) -> bool:
         """Whether a formula is a sum of features, with no parameter tangled up in them."""
         factors = (f for term in Add.make_args(expr) for f in Mul.make_args(term))

@@ -9,6 +9,7 @@ import sympy
 from sympy import Expr
 
 from symcompat.compatibility.conditions import Equation, settle
+from symcompat.compatibility.covariates import Covariates
 from symcompat.compatibility.finding import Finding, Part, Proof
 from symcompat.compatibility.witnesses import Clashes
 from symcompat.exact.weights import total
@@ -32,10 +33,11 @@ def part(stated: Specification, kept: Sequence[int], names: Collection[str]) -> 
     space = stated.space.only(sorted(names, key=stated.space.axis))
     own = {entry for c in conditionals for entry in c.constraints()}
     symbols = set().union(*(c.free_symbols for c in conditionals))
+    covariates = Covariates(stated.covariates)
     inherited = (
         sympy.Gt(entry, 0, evaluate=False)
         for entry in (stated.positives if symbols else ())
-        if entry not in own and entry.free_symbols & symbols
+        if entry not in own and entry.free_symbols & symbols and not covariates.may_vanish(entry)
     )
     return Specification(space, conditionals, stated.covariates, (*stated.assumptions, *inherited))
 

@@ -11,9 +11,9 @@ from symcompat.compatibility.covariates import Covariates
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.parts import Route, cells_of, provided
 from symcompat.errors import ModelError, Unsupported
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.weights import Weights, objects
-from symcompat.exact.zero import sign
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
 from symcompat.probability.specification import Specification, decided
@@ -29,12 +29,7 @@ _TOO_MANY = (
 
 def are_needed(stated: Specification) -> bool:
     """Whether an entry fails to be positive at some level, so that the strata differ in zeros."""
-    covariates = Covariates(stated.covariates)
-    return bool(len(covariates.categorical)) and any(
-        not value.free_symbols and sign(value) != 1
-        for entry in stated.positives
-        for (value,) in covariates.at_each_level([entry])
-    )
+    return any(map(Covariates(stated.covariates).may_vanish, stated.positives))
 
 
 def decide(stated: Specification, route: Route) -> Finding | None:
@@ -52,6 +47,14 @@ def decide(stated: Specification, route: Route) -> Finding | None:
     }
     if not models:
         raise ModelError(f"No level of {strata.names[0]} meets the assumptions. Correct them.")
+    # The parameters must suit all the strata at once.
+    together = Specification(
+        stated.space,
+        tuple(c for model in models.values() for c in model.conditionals),
+        stated.covariates.without(strata.names),
+        tuple(a for model in models.values() for a in model.assumptions),
+    )
+    Domain.of(together).require_values()
     findings = {k: route(model) for k, model in models.items()}
     worst = min(findings, key=lambda k: _WORST_FIRST.index(findings[k].status))
     found = findings[worst]
@@ -79,10 +82,4 @@ def decide(stated: Specification, route: Route) -> Finding | None:
         found, joints=joints, unique=unique, interior=widest, extremes=None, equations=()
     )
     equations = [equation for finding in findings.values() for equation in finding.equations]
-    # The parameters must suit all the strata at once.
-    together = replace(
-        models[worst],
-        conditionals=tuple(c for model in models.values() for c in model.conditionals),
-        assumptions=tuple(a for model in models.values() for a in model.assumptions),
-    )
     return provided(equations, together, whole, everywhere=False)
