@@ -192,3 +192,7 @@ def test_simulation_is_seeded_and_near_the_exact_law(kind):
     assert trace.empirical.distance(chain.stationary()) < 0.02
     assert trace.running("X=1 | Y=0")[-1] == pytest.approx(float(trace.frequency("X=1 | Y=0")))
     assert "stationary" in str(trace)
+
+
+def test_a_tolerance_above_one_is_met_at_once():
+    assert sc.chain([[0.9, 0.1], [0.5, 0.5]]).sweeps_within("1e100") == 0

@@ -206,3 +206,31 @@ def test_a_table_whose_levels_are_open_still_shows_itself():
 def test_a_variable_is_not_substituted_silently():
     with pytest.raises(sc.ModelError, match="Y is a variable"):
         sc.Model([sc.logit("X", a + b * Y).subs(Y=1), sc.logit("Y", X)])
+
+
+def test_a_symbol_keeps_to_its_own_assumptions():
+    p = Symbol("p", positive=True)
+    verdict = sc.Model([sc.logit("X", sympy.sqrt(p**2) * Y), sc.logit("Y", X)]).check()
+    assert verdict.subs(p=1)
+    with pytest.raises(sc.ModelError, match="exclude this value"):
+        verdict.subs(p=-1)
+    with pytest.raises(sc.ModelError, match="real"):
+        sc.Model([sc.logit("X", Symbol("z", imaginary=True) ** 2)])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: sc.model("P(X=1|Y=0) = t \n P(X=1|Y=1) = -t \n P(Y=1|X) = 1/2").stationary(),
+        lambda: sc.chain([[1 - (m := Symbol("m", negative=True)), m], [0.5, 0.5]]),
+        lambda: sc.joint(BINARY, [a, -a, 0.5, 0.5]),
+    ],
+)
+def test_no_law_comes_from_an_empty_domain(call):
+    with pytest.raises(sc.ModelError, match="No value of"):
+        call()
+
+
+def test_a_logit_needs_a_value_at_every_level_of_a_covariate():
+    with pytest.raises(sc.ModelError, match="c=0"):
+        sc.model("given c \n c in {0, 1} \n logit P(X=1) = log(c)")

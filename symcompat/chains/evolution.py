@@ -159,7 +159,7 @@ def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], toleranc
 
     The distance never grows, so strides can double until they overshoot, and then halve.
     """
-    bits = 192 + 2 * (tolerance.q.bit_length() - tolerance.p.bit_length())
+    bits = 192 + 2 * max(0, tolerance.q.bit_length() - tolerance.p.bit_length())
     limits.require("digits", 10 * bits, "Work for so small a tolerance", "Allow a wider one")
     powers = Powers.below(chain.sweep, bits)
     rows, ends = (np.array([pair[k].lower_bounds(bits) for pair in starts]) for k in (0, 1))

@@ -53,6 +53,9 @@ class MatrixChain(Chain):
     specification: Specification
     kind = "matrix"
 
+    def __post_init__(self) -> None:
+        self.specification.require_domain()
+
     @cached_property
     def space(self) -> Space:
         return self.specification.conditionals[0].predictors

@@ -59,6 +59,7 @@ class Scan(Chain):
     mix: tuple[Expr, ...] = ()
 
     def __post_init__(self) -> None:
+        self.specification.require_domain()
         updated = {name for conditional in self.updates for name in conditional.target}
         modelled = {
             name for conditional in self.specification.conditionals for name in conditional.target

@@ -48,6 +48,8 @@ class Graph:
         stated.space.require(
             "states", "States to list", "State the conditionals as logistic models"
         )
+        entries = stated.space.size * len(stated.conditionals)
+        limits.require("transitions", entries, "States times conditionals", "Use logistic models")
         self.stated = stated
         self.layers = [Layer.of(c.table, stated.space) for c in stated.conditionals]
         self.rational = all(layer.table.rational for layer in self.layers)

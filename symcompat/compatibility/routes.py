@@ -16,7 +16,6 @@ from symcompat.compatibility import (
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.pieces import vanishes_on_a_piece
 from symcompat.errors import TooLarge
-from symcompat.exact.domain import Domain
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import equal
 from symcompat.limits import limits
@@ -39,8 +38,7 @@ _PIECEWISE = (
 
 def decide(stated: Specification) -> Finding:
     """Whether one joint distribution has all the conditionals."""
-    if stated.free_symbols:
-        Domain.of(stated).require_values()
+    stated.require_domain()
     if any(c.approximate for c in stated.conditionals):
         return precision.decide(stated, exact_route)
     return exact_route(stated)

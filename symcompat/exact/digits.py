@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from flint import fmpz
 from sympy import Expr, Float, Function, Rational, cacheit
 
 from symcompat.errors import ModelError, Unsupported
@@ -115,4 +116,5 @@ def as_float(number: Decimal, digits: int) -> Float:
 def _scaled(top: int, bottom: int, places: int, halves: int) -> int:
     """The floor of `top / bottom * 10**places + halves / 2`."""
     top, bottom = (top * 10**places, bottom) if places >= 0 else (top, bottom * 10**-places)
-    return int((2 * top + halves * bottom) // (2 * bottom))
+    divisor = fmpz(bottom) if abs(places) > 1000 else bottom  # Python divides in quadratic time
+    return int((2 * top + halves * bottom) // (2 * divisor))

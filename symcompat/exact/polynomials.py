@@ -196,7 +196,9 @@ _CANONICAL = sympy.core.basic._args_sortkey
 
 def _times(left: Polynomial, right: Polynomial) -> Polynomial:
     if len(left) * len(right) > 10_000:
-        _require_terms(len(left) * len(right) / 10)  # like terms usually merge
+        # Like terms usually merge, but there are none unless the factors share a generator.
+        overlap = any(min(pair) > 0 for pair in zip(left.degrees(), right.degrees(), strict=True))
+        _require_terms(len(left) * len(right) / (10 if overlap else 1))
     return left * right
 
 

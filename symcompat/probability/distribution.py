@@ -378,6 +378,7 @@ def joint(levels: Mapping[Any, Any], cells: Any) -> Distribution:
 
 
 def _from_table(stated: Specification) -> Distribution:
+    stated.require_domain()
     table = stated.conditionals[0].table
     row = table.weights[0].tolist()
     masses = Known(Weights.coprime(row) if table.rational else Weights.of(row))

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeAlias, TypeVar
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, check_assumptions
 
 from symcompat.display.blocks import Block
 from symcompat.display.document import Displayed, Document
 from symcompat.errors import ModelError
+from symcompat.exact.numbers import centre
 from symcompat.notation.characters import spelled
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
@@ -71,6 +72,12 @@ class Result(Displayed):
                 raise ModelError(f"{name!r} is not a parameter here. The parameters {have}.")
             with blaming(f"The value of {name}"):
                 new = reader.value(value)
+            # SymPy has already simplified by what the symbol declares about itself.
+            if check_assumptions(centre(new), reader.symbols[name]) is False:
+                raise ModelError(
+                    f"The symbol {name} was declared with assumptions that exclude this value. "
+                    "Choose another value, or declare the symbol without them."
+                )
             # One name is one parameter, whatever assumptions its symbol carries.
             same = {s: reader.symbols.get(spelled(s.name), s) for s in new.free_symbols}
             values[reader.symbols[name]] = new.xreplace(same)

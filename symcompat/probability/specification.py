@@ -14,11 +14,14 @@ from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError
+from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import centre, from_float
 from symcompat.exact.zero import sign
+from symcompat.notation.parser import blaming
 from symcompat.notation.syntax import Declaration, Name
 from symcompat.probability.conditional import Conditional
+from symcompat.probability.regression import Regression, terms_of
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.variables import Space
 
@@ -68,11 +71,23 @@ class Specification(Result):
                 raise ModelError(
                     f"{symbol} is a variable, so it cannot also be a parameter. Rename one."
                 )
+            if symbol.is_real is False:
+                raise ModelError(f"{symbol} is declared not to be real. Use a real symbol.")
             if seen.setdefault(symbol.name, symbol) != symbol:
                 raise ModelError(
                     f"Two different SymPy symbols are both named {symbol}. Use one of them "
                     "throughout, with the same assumptions."
                 )
+        if len(strata := Space(tuple(v for v in self.covariates if v.levels))):
+            for regression in (c for c in self.conditionals if isinstance(c, Regression)):
+                with blaming(f"The model for {regression.response.name}"):
+                    for logit in regression.centred:
+                        terms_of(logit, strata)  # which refuses a level that gives it no value
+
+    def require_domain(self) -> None:
+        """Refuse parameters that are proved to have no values at which the model makes sense."""
+        if self.free_symbols:
+            Domain.of(self).require_values()
 
     @cached_property
     def free_symbols(self) -> set[Symbol]:

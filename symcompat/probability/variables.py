@@ -19,6 +19,7 @@ from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import Indicator
 from symcompat.exact.numbers import centre
+from symcompat.exact.printable import printable_integer
 from symcompat.exact.sweep import Array
 from symcompat.limits import limits
 from symcompat.notation.characters import spelled
@@ -33,9 +34,11 @@ def as_level(value: Any) -> Level:
     """A level as it is stored: numbers are exact, and anything else is a name."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if isinstance(value, int | np.integer):
+        return printable_integer(int(value))
     if isinstance(value, numbers.Real):
         number = centre(Reader().value(value))
-        return number.p if number.q == 1 else number
+        return printable_integer(number.p) if number.q == 1 else number
     return str(value)
 
 
@@ -85,8 +88,11 @@ class Variable:
             raise ModelError(f"{name} cannot range over {levels}. Give an Interval or Naturals0.")
         if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
             raise ModelError(f"The levels of {name} must be a list in order, such as [0, 1].")
-        if isinstance(levels, range):
-            limits.require("states", levels.stop - levels.start, f"Levels of {name}", "Use fewer")
+        if isinstance(levels, range):  # its length can be too large for `len`
+            count = (levels.stop - levels.start) // levels.step
+        else:
+            count = len(levels := list(itertools.islice(levels, limits.states + 1)))
+        limits.require("states", count, f"Levels of {name}", "Use fewer")
         variable = cls(str(name), tuple(map(as_level, levels)))
         if not variable.levels:
             raise ModelError(f"{name} has no levels. Give it at least one.")
