@@ -87,3 +87,10 @@ def test_an_integer_cannot_meet_a_fractional_condition():
 
     n = Symbol("n", integer=True)
     assert (check(Rational(1, 2)).status, check(2).conditions) == ("incompatible", Eq(n, 2))
+
+
+def test_logarithms_that_cancel_leave_a_table_of_fractions():
+    second = "; P(Y=1|X) = 1/3"
+    logistic = model("logit P(X=1|Y) = log(4) - 2 log(2) Y" + second)
+    table = model("P(X=1|Y) = 4/5 - 3 Y/10" + second)
+    assert logistic.nearest().interval == table.nearest().interval

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import sympy
+from flint import fmpz
 from sympy import Add, Basic, Expr, Function, Mul, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symcompat.errors import ModelError
 from symcompat.exact.balls import ball_sign, rough_size
+from symcompat.exact.numbers import fraction
 from symcompat.limits import limits
+
+LAYERS_OF_A_CALL = 4  # in SymPy's tree, for one level of nesting in the notation
 
 
 class Indicator(Function):  # type: ignore[misc]
@@ -61,6 +68,8 @@ def power(base: Expr, exponent: Expr) -> Expr:
             limits.require("exponent", size, "An exponent", "Use a smaller power")
         if exponent.is_Rational and exponent.q > 1:  # SymPy searches the base for exact roots
             limits.require("exponent", 10 * bits, "The size of a number under a root", "Round it")
+    if base.is_Rational and exponent.is_Integer and exponent.p > 0:  # SymPy would look for a gcd
+        return fraction(base.p**exponent.p, base.q**exponent.p)
     return base**exponent
 
 
@@ -68,17 +77,54 @@ def exponential(exponent: Expr) -> Expr:
     """`exp(exponent)`, within the limits."""
     if exponent.is_Rational and exponent.q > 1 and abs(exponent.p) < limits.exponent * exponent.q:
         return sympy.exp(exponent, evaluate=False)  # nothing would change, but only slowly
+    _require_low(exponent)
     limits.require("exponent", _largest_coefficient(exponent), "An exponent", "Rescale it")
     for term in Add.make_args(exponent):
         coefficient, rest = term.as_coeff_Mul()
         if isinstance(rest, sympy.log):
             power(rest.args[0], coefficient)  # SymPy is about to compute this
-    return sympy.exp(exponent)
+    found = sympy.exp(exponent)
+    # SymPy leaves exp(0) behind when logarithms cancel.
+    return S.One if found == sympy.exp(0, evaluate=False) else found
 
 
 def expit(predictor: Expr) -> Expr:
     """The inverse of the logit."""
     return 1 / (1 + exponential(-predictor))
+
+
+def logit(probability: Expr) -> Expr:
+    """The log odds. They hold the probability twice, so nesting doubles the formula each time."""
+    parts = itertools.islice(sympy.preorder_traversal(probability), limits.terms // 1000 + 1)
+    limits.require("terms", 1000 * len(list(parts)), "Work on a logit", "Use a shorter formula")
+    return sympy.log(probability / (1 - probability))
+
+
+def erf(value: Expr) -> Expr:
+    """The error function, within the limits."""
+    _require_low(value)
+    return sympy.erf(value)
+
+
+def _require_low(argument: Expr) -> None:
+    """SymPy's time on a constant doubles with each `exp` or `erf` that is inside another."""
+    if (height := _height(argument)) > 1 and argument.is_number:
+        what = "Depth of a constant, at 10 for each function inside another"
+        limits.require("nesting", 10 * height, what, "Round the inner part")
+
+
+@lru_cache(maxsize=1024)
+def _height(expr: Basic) -> int:
+    inner = max((_height(part) for part in expr.args if part.args), default=0)
+    return inner + isinstance(expr, sympy.exp | sympy.erf)
+
+
+def require_shallow(expr: Basic) -> None:
+    """Refuse an expression so deep that SymPy's own recursion would fail on it."""
+    layer, depth = [expr], 0
+    while layer := list({id(child): child for part in layer for child in part.args}.values()):
+        depth += 1
+        limits.require("nesting", depth // LAYERS_OF_A_CALL, "Depth of a formula", "Simplify it")
 
 
 def logarithm(value: Expr) -> Expr:
@@ -130,7 +176,7 @@ def _sum(*terms: Expr) -> Expr:
 
 def _product(*factors: Expr) -> Expr:
     _require_digits([max(abs(number.p), number.q) for number in _coefficients(factors)])
-    return Mul(*factors)
+    return math.prod(factors, start=S.One) if all(f.is_Rational for f in factors) else Mul(*factors)
 
 
 def _require_digits(factors: Collection[int]) -> None:
@@ -143,10 +189,16 @@ def _coefficients(parts: Iterable[Expr]) -> list[Expr]:
     return [c for part in parts if (c := part.as_coeff_Mul()[0]).is_Rational]
 
 
-def _gamma_like(function: Callable[..., Expr]) -> Callable[..., Expr]:
+def _choose(n: Expr, k: Expr) -> Expr:
+    if n.is_Integer and k.is_Integer and 0 <= k.p <= n.p:  # SymPy multiplies one factor at a time
+        return sympy.Integer(int(fmpz.bin_uiui(n.p, k.p)))
+    return sympy.binomial(n, k)
+
+
+def _gamma_like(function: Callable[..., Expr], name: str) -> Callable[..., Expr]:
     def guarded(*arguments: Expr) -> Expr:
         size = max(map(_largest_coefficient, arguments))
-        limits.require("exponent", size, f"The argument of {function}", "Use a smaller number")
+        limits.require("exponent", size, f"The argument of {name}", "Use a smaller number")
         return function(*arguments)
 
     return guarded
@@ -155,10 +207,12 @@ def _gamma_like(function: Callable[..., Expr]) -> Callable[..., Expr]:
 _GUARDED: dict[Any, Callable[..., Expr]] = {
     sympy.Pow: power,
     sympy.exp: exponential,
+    sympy.erf: erf,
     sympy.Abs: absolute,
     Add: _sum,
     Mul: _product,
-    **{f: _gamma_like(f) for f in (sympy.factorial, sympy.binomial, sympy.gamma)},
+    sympy.binomial: _gamma_like(_choose, "choose"),
+    **{f: _gamma_like(f, str(f)) for f in (sympy.factorial, sympy.gamma)},
 }
 
 

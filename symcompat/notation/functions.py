@@ -8,11 +8,11 @@ from functools import partial
 import sympy
 from sympy import Expr, S
 
-from symcompat.exact.expressions import absolute, apply, expit, exponential, power
+from symcompat.exact.expressions import absolute, apply, erf, expit, exponential, logit, power
 
 
 def _normal_cdf(z: Expr) -> Expr:
-    return (1 + sympy.erf(z / sympy.sqrt(2))) / 2
+    return (1 + erf(z / sympy.sqrt(2))) / 2
 
 
 # Each function with its number of arguments.
@@ -23,9 +23,9 @@ FUNCTIONS: dict[str, tuple[Callable[..., Expr], int]] = {
     "sqrt": (lambda x: power(x, S.Half), 1),
     "expit": (expit, 1),
     "logistic": (expit, 1),
-    "logit": (lambda p: sympy.log(p / (1 - p)), 1),
+    "logit": (logit, 1),
     "Phi": (_normal_cdf, 1),
-    "erf": (sympy.erf, 1),
+    "erf": (erf, 1),
     "tanh": (lambda x: 2 * expit(2 * x) - 1, 1),
     "abs": (absolute, 1),
     "min": (sympy.Min, 2),

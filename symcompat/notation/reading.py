@@ -14,7 +14,14 @@ from sympy import Add, Expr, Float, Mul, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.errors import ModelError
-from symcompat.exact.expressions import apply, defined, exponential, power, substitute
+from symcompat.exact.expressions import (
+    apply,
+    defined,
+    exponential,
+    power,
+    require_shallow,
+    substitute,
+)
 from symcompat.exact.numbers import Estimate, decimal, from_float, last_place
 from symcompat.notation import syntax
 from symcompat.notation.characters import spelled
@@ -64,6 +71,7 @@ class Reader:
         if isinstance(value, Expr) and not value.is_Matrix:
             if value.is_Rational:
                 return value
+            require_shallow(value)
             return defined(substitute(value, {x: self.float(x) for x in value.atoms(Float)}))
         if isinstance(value, numbers.Rational):
             return Rational(int(value.numerator), int(value.denominator))
