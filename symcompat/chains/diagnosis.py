@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,14 +15,14 @@ from symcompat.display.formulas import is_long
 from symcompat.errors import TooLarge
 from symcompat.exact.balls import floors
 from symcompat.exact.sweep import Array
-from symcompat.exact.weights import summed, total
+from symcompat.exact.weights import objects, summed, total
 from symcompat.exact.zero import equal
 from symcompat.notation.syntax import Node
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.masses import Masses
 from symcompat.probability.result import Result, Substitution
-from symcompat.probability.table import Table
+from symcompat.probability.table import Table, probability
 from symcompat.probability.tabulation import domain_blocks, rounded
 
 if TYPE_CHECKING:
@@ -118,14 +118,16 @@ class Diagnosis(Result):
         if not masses.quick and not masses.free_symbols and not table.free_symbols:
             cells = masses.lower_bounds(BITS).reshape(shape)
             missing, sums = (1 << BITS) - cells.sum(), cells.sum(axis=1)
-            for row in rows:
-                for column, low in enumerate(floors(table.rows[row] or (), BITS)):
-                    # `floors` is at most 2 below, and no more than the missing mass can be added.
-                    cell = cells[row, column]
-                    if (cell + missing) << BITS < low * sums[row] or cell << BITS > (low + 2) * (
-                        sums[row] + missing
-                    ):
-                        marks[row, column] = False
+            # A completed table repeats a few entries many times.
+            chances = np.frompyfunc(cache(probability), 2, 1)(
+                table.weights[rows], table.totals[rows, None]
+            )
+            lows = objects(floors(list(chances.flat), BITS)).reshape(chances.shape)
+            cells, sums = cells[rows], sums[rows, None]
+            # `floors` is at most 2 below, and no more than the missing mass can be added.
+            below = (cells + missing) << BITS < lows * sums
+            above = cells << BITS > (lows + 2) * (sums + missing)
+            marks[rows] = np.where(below | above, False, None)  # type: ignore[call-overload]
         if not (pending := [(r, c) for r in rows for c in range(shape[1]) if marks[r, c] is None]):
             return marks
         try:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -147,8 +148,13 @@ class Powers:
         return rows
 
     def _swept(self, rows: Array) -> Array:
-        images = self.operator(rows.reshape(-1, *self.operator.sweep.shape)).reshape(rows.shape)
-        return images // self.operator.scale if self.bits else images
+        operator, masses = self.operator, rows.reshape(-1, *self.operator.sweep.shape)
+        if self.bits and operator.sweep.kind == "fixed":  # rounding each step keeps numbers short
+            for k in range(len(operator.weights)):
+                masses = operator.step(masses, k) >> self.bits
+            return masses.reshape(rows.shape)
+        images = operator(masses).reshape(rows.shape)
+        return images // operator.scale if self.bits else images
 
     def _product(self, left: Array, right: Array) -> Array:
         return (left @ right) >> self.bits if self.bits else left @ right
@@ -157,7 +163,8 @@ class Powers:
 def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], tolerance: Expr) -> int:
     """The first sweep after which each start is within `tolerance` of its limit.
 
-    The distance never grows, so strides can double until they overshoot, and then halve.
+    The distance never grows, so strides can double until they overshoot, and then halve. A start
+    that is within while others are not plays no further part.
     """
     bits = 192 + 2 * max(0, tolerance.q.bit_length() - tolerance.p.bit_length())
     limits.require("digits", 10 * bits, "Work for so small a tolerance", "Allow a wider one")
@@ -165,31 +172,30 @@ def first_within(chain: Chain, starts: Sequence[tuple[Masses, Masses]], toleranc
     rows, ends = (np.array([pair[k].lower_bounds(bits) for pair in starts]) for k in (0, 1))
     bound = Fraction(tolerance.p, tolerance.q)
 
-    def is_within(rows: Array, sweeps: int) -> bool:
-        for row, end, (start, limit) in zip(rows, ends, starts, strict=True):
-            low, high = distance_between(row, end, bits)
-            if low <= bound < high:
-                side = sign(distance(Pushed(chain, start, sweeps), limit) - tolerance)
-                if side is None:
-                    raise Unsupported(
-                        f"The distance after {sweeps} sweeps could not be told from the tolerance."
-                    )
-                low = high = bound + side
-            if low > bound:
-                return False
-        return True
+    def is_within(row: Array, place: int, sweeps: int) -> bool:
+        low, high = distance_between(row, ends[place], bits)
+        if not low <= bound < high:
+            return high <= bound
+        start, limit = starts[place]
+        if (side := sign(distance(Pushed(chain, start, sweeps), limit) - tolerance)) is None:
+            raise Unsupported(
+                f"The distance after {sweeps} sweeps could not be told from the tolerance."
+            )
+        return side <= 0
 
-    if is_within(rows, 0):
-        return 0
+    places = list(range(len(starts)))
     done, stride, growing = 0, 1, True
+    if all(is_within(row, k, 0) for row, k in zip(rows, places, strict=True)):
+        return 0
     while stride:
         limits.require(
             "sweeps", done >> 100, "Sweeps, in units of 2^100", "Allow a wider tolerance"
         )
         ahead = powers.advance(rows, stride)
-        if is_within(ahead, done + stride):
-            growing = False
+        far = [not is_within(row, k, done + stride) for row, k in zip(ahead, places, strict=True)]
+        if any(far):
+            rows, places, done = ahead[far], list(compress(places, far)), done + stride
         else:
-            rows, done = ahead, done + stride
+            growing = False
         stride = stride * 2 if growing else stride // 2
     return done + 1

@@ -121,10 +121,15 @@ class Typesetter(Writer):
         return self.flat or len(row) > 2
 
     def quotient(self, node: Quotient, top: Row, bottom: Row) -> Row:
-        size = max(width(top), width(bottom)) + 0.3
+        # A fraction of numbers inside another would be set in tiny type, so it takes a slash.
+        above, below = (
+            self.script(part) if _is_fraction(ungrouped(part)) else row
+            for part, row in ((node.top, top), (node.bottom, bottom))
+        )
+        size = max(width(above), width(below)) + 0.3
         if self.flat or not self.fits(size):
             return super().quotient(node, top, bottom)
-        return self.stacked("fraction", size, top, bottom)
+        return self.stacked("fraction", size, above, below)
 
     def script(self, node: Node) -> Row:
         return replace(self, flat=True).row(ungrouped(node))
@@ -235,6 +240,10 @@ class Typesetter(Writer):
     def mark(self, sign: str) -> str: ...
     @abstractmethod
     def between(self, operator: str) -> str: ...
+
+
+def _is_fraction(node: Node) -> bool:
+    return isinstance(node, Quotient) and all(isinstance(n, Number) for n in node.children())
 
 
 def _is_word(node: Node) -> bool:

@@ -83,6 +83,10 @@ def exponential(exponent: Expr) -> Expr:
         coefficient, rest = term.as_coeff_Mul()
         if isinstance(rest, sympy.log):
             power(rest.args[0], coefficient)  # SymPy is about to compute this
+    return _exp(exponent)
+
+
+def _exp(exponent: Expr) -> Expr:
     found = sympy.exp(exponent)
     # SymPy leaves exp(0) behind when logarithms cancel.
     return S.One if found == sympy.exp(0, evaluate=False) else found
@@ -136,7 +140,7 @@ def logarithm(value: Expr) -> Expr:
 def merged(value: Expr) -> Expr:
     """A product with its exponentials gathered into one."""
     exponent, rest = _exponential_part(value)
-    return sympy.exp(exponent) * rest
+    return _exp(exponent) * rest
 
 
 def _exponential_part(value: Expr) -> tuple[Expr, Expr]:
@@ -166,7 +170,7 @@ def exponent_of(expr: Expr) -> Expr | None:
 def absolute(value: Expr) -> Expr:
     """The absolute value, where symbols are real."""
     exponent, rest = _exponential_part(value)
-    return sympy.exp(exponent) * sympy.Abs(rest, evaluate=not rest.has(sympy.exp, sympy.Pow))
+    return _exp(exponent) * sympy.Abs(rest, evaluate=not rest.has(sympy.exp, sympy.Pow))
 
 
 def _sum(*terms: Expr) -> Expr:
