@@ -75,7 +75,7 @@ CALLS = {
     "closed form": ("solve_states", lambda: ring(17, LOGISTIC).stationary().cells),
     "symbolic answer": ("terms", lambda: ring(6, LOGISTIC).stationary().cells),
     "large verdict": ("transitions", lambda: ring(22).check()),
-    "large digits": ("transitions", lambda: ring(21, LOGISTIC).stationary().prob("X0=1", 4)),
+    "large digits": ("transitions", lambda: repr(ring(21, LOGISTIC).stationary().evalf(4))),
     "large classes": ("transitions", lambda: ring(22, COPYING).scan().periods),
     "orders": ("orders", lambda: ring(8).compare_orders()),
     "shuffles": ("terms", lambda: ring(14).shuffled_scan().after(1, (0,) * 14).cells),

@@ -54,6 +54,8 @@ def blocks(law: Distribution) -> list[Block]:
         try:
             shown += _decimals(law)
         except (TooLarge, Unsupported) as error:
+            if law.digits is not None:  # they were asked for, and are not just an aside
+                raise
             shown.append(Paragraph(str(error)))
     if not is_whole and not is_formula and law.digits is None:
         shown.append(_omission(law))
