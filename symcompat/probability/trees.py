@@ -12,7 +12,7 @@ from sympy import Basic, Expr, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.expressions import Indicator, apply, defined
+from symcompat.exact.expressions import LAYERS_OF_A_CALL, Indicator, apply, defined
 from symcompat.exact.numbers import Estimate, decimal, integer, numeral
 from symcompat.limits import limits
 from symcompat.probability.formula import arithmetic_error
@@ -22,7 +22,6 @@ from symcompat.probability.variables import Level, Space, as_level
 DECIMAL = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?( ?%)?")
 _FRACTION = re.compile(r"(-?[0-9]+)/([0-9]+)")
 _SAFE_INTEGER = 2**53  # past which other readers of JSON lose digits
-_DEPTH_OF_A_CALL = 4  # one call in the notation is up to about so many levels of a tree
 
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _ONE_ARGUMENT = "exp log erf erfc sin cos tan asin acos atan sinh cosh tanh sign"
@@ -188,7 +187,7 @@ class TreeReader:
 
 
 def _deeper(depth: int) -> int:
-    limits.require("nesting", depth // _DEPTH_OF_A_CALL, "Depth of a formula", "Simplify it")
+    limits.require("nesting", depth // LAYERS_OF_A_CALL, "Depth of a formula", "Simplify it")
     return depth + 1
 
 
