@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     from symcompat.probability.conditional import Conditional
     from symcompat.probability.distribution import Distribution, joint
     from symcompat.probability.drafts import conditional, logit, table
-    from symcompat.probability.gaussian import Gaussian
-    from symcompat.probability.kernel_law import KernelLaw
+    from symcompat.probability.infinite.gaussian import Gaussian
+    from symcompat.probability.infinite.kernel_law import KernelLaw
     from symcompat.readers.files import load
-    from symcompat.readers.fits import from_fits
-    from symcompat.readers.frames import from_data, from_table
+    from symcompat.readers.regressions.fits import from_fits
+    from symcompat.readers.tables.frames import from_data, from_table
     from symcompat.teaching.exercise import exercise
-    from symcompat.teaching.plots import plot
+    from symcompat.teaching.plotting.plots import plot
     from symcompat.teaching.report import report
     from symcompat.teaching.verify import verify
 
@@ -42,17 +42,17 @@ _LAZY = {
     "conditional": "probability.drafts",
     "Distribution": "probability.distribution",
     "exercise": "teaching.exercise",
-    "from_data": "readers.frames",
-    "from_fits": "readers.fits",
-    "from_table": "readers.frames",
-    "Gaussian": "probability.gaussian",
+    "from_data": "readers.tables.frames",
+    "from_fits": "readers.regressions.fits",
+    "from_table": "readers.tables.frames",
+    "Gaussian": "probability.infinite.gaussian",
     "joint": "probability.distribution",
-    "KernelLaw": "probability.kernel_law",
+    "KernelLaw": "probability.infinite.kernel_law",
     "load": "readers.files",
     "logit": "probability.drafts",
     "Model": "models",
     "model": "models",
-    "plot": "teaching.plots",
+    "plot": "teaching.plotting.plots",
     "recheck": "checker",
     "report": "teaching.report",
     "table": "probability.drafts",

@@ -19,7 +19,7 @@ from symcompat.probability.distribution import Distribution
 from symcompat.probability.drafts import specify
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.specification import Specification
-from symcompat.probability.statements import read
+from symcompat.probability.stating.statements import read
 from symcompat.probability.variables import Level
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 def _verdict(stated: Specification) -> Verdict:
     if stated.space.finite:
         return Verdict(stated)
-    from symcompat.compatibility.density_verdict import DensityVerdict
+    from symcompat.compatibility.infinite.verdict import DensityVerdict
 
     return DensityVerdict(stated)
 
@@ -112,7 +112,7 @@ class Model(Result):
 
     def to_json(self) -> str:
         """The model as JSON, which `sc.load` reads back exactly."""
-        from symcompat.probability.stored import to_json
+        from symcompat.probability.storage.stored import to_json
 
         return to_json(self.specification)
 

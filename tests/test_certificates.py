@@ -20,7 +20,7 @@ from symcompat import checker
 from symcompat.checker.data import Budget
 from symcompat.checker.formulas import Evaluator
 from symcompat.compatibility.certificate import nearest_certificate
-from symcompat.probability.stored import from_data, to_data
+from symcompat.probability.storage.stored import from_data, to_data
 
 from cases import CONDITIONALS, DATA, LOGISTIC_PAIR, STABLE_CHAIN, SYMBOLIC_CHAIN, model_of
 from damage import JUNK, REMOVED, at, places, replaced

@@ -17,7 +17,7 @@ from click.testing import CliRunner
 import symcompat as sc
 from symcompat.cli.commands import symcompat
 from symcompat.exact.numbers import Estimate
-from symcompat.readers.coefficients import is_coefficient_table, read_coefficients
+from symcompat.readers.regressions.coefficients import is_coefficient_table, read_coefficients
 
 FOLDER = Path(__file__).parent / "coefficients"
 AGES = {"age": ["young", "30+", "old"]}

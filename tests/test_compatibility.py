@@ -9,7 +9,8 @@ from sympy import Rational
 from sympy.abc import a, b
 
 import symcompat as sc
-from symcompat.compatibility import graph, program
+from symcompat.compatibility import graph
+from symcompat.compatibility.overlapping import program
 from symcompat.compatibility.witnesses import Loop
 
 from cases import CONDITIONALS, STABLE_CHAIN, case_named, laws, model_of

@@ -12,7 +12,8 @@ from sympy import Rational
 from sympy.abc import a, b, c, d, t
 
 import symcompat as sc
-from symcompat.compatibility import factoring, program, routes
+from symcompat.compatibility import routes
+from symcompat.compatibility.overlapping import factoring, program
 from symcompat.exact.zero import equal, sign
 from symcompat.probability.events import Event
 

@@ -10,7 +10,7 @@ from sympy import Eq, Rational, S, exp, log, sqrt
 from sympy.abc import a, b, c, d, g, h, t
 
 import symcompat as sc
-from symcompat.compatibility.reduction import reduced
+from symcompat.compatibility.parameters.reduction import reduced
 from symcompat.exact.domain import Domain
 
 from cases import LOGISTIC_PAIR, SYMBOLIC_CHAIN

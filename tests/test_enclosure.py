@@ -8,9 +8,9 @@ import pytest
 from flint import fmpq_mat
 from test_lifting import ENTRIES, STIFF, cases, gibbs, kernel, oracle, reversible, ring, step
 
-from symcompat.exact import enclosure
-from symcompat.exact.cycle import cycle_of
-from symcompat.exact.enclosure import enclose
+from symcompat.exact.markov import enclosure
+from symcompat.exact.markov.cycle import cycle_of
+from symcompat.exact.markov.enclosure import enclose
 from symcompat.exact.sweep import Sweep
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -409,6 +409,6 @@ def test_bad_options(options):
 
 
 def test_no_library_is_imported():
-    code = "import sys, symcompat.readers.fits; print(*sys.modules)"
+    code = "import sys, symcompat.readers.regressions.fits; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"statsmodels", "sklearn", "pandas", "patsy", "formulaic"} & set(loaded)

@@ -17,7 +17,7 @@ import symcompat as sc
 from proofs import gaussian_pair as proved
 from symcompat.cli.commands import symcompat
 from symcompat.exact.numbers import Estimate
-from symcompat.probability.density import normal
+from symcompat.probability.infinite.density import normal
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space, Variable
 

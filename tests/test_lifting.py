@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from flint import fmpq, fmpq_mat, fmpz
 
-from symcompat.exact import lifting, refinement
-from symcompat.exact.cycle import cycle_of
-from symcompat.exact.lifting import fixed_point
+from symcompat.exact.markov import lifting, refinement
+from symcompat.exact.markov.cycle import cycle_of
+from symcompat.exact.markov.lifting import fixed_point
 from symcompat.exact.reduction import reduced
 from symcompat.exact.sweep import Step, Sweep
 

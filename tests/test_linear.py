@@ -10,9 +10,9 @@ import pytest
 from flint import fmpq, fmpq_mpoly_ctx
 
 from symcompat.errors import TooLarge
-from symcompat.exact.interpolation import Grid, Interpolation
-from symcompat.exact.linear import null_vector
-from symcompat.exact.minors import cofactors, forecast
+from symcompat.exact.markov.interpolation import Grid, Interpolation
+from symcompat.exact.markov.linear import null_vector
+from symcompat.exact.markov.minors import cofactors, forecast
 from symcompat.limits import limits
 
 

@@ -9,8 +9,8 @@ import pytest
 import sympy
 
 from symcompat.errors import TooLarge
-from symcompat.exact.lp import Infeasible, Optimum, Program, Unbounded
-from symcompat.exact.simplex import Basis, Form, dual_simplex, primal_simplex
+from symcompat.exact.programs.lp import Infeasible, Optimum, Program, Unbounded
+from symcompat.exact.programs.simplex import Basis, Form, dual_simplex, primal_simplex
 
 TINY = Fraction(1, 10**30)
 SIGNS = {"<=": -1, "==": 0, ">=": 1}
@@ -120,7 +120,7 @@ def test_the_simplex_method_alone_gives_the_same_answers(kind, monkeypatch):
         objective = row()
         proposed = certified(size, constraints, objective)
         with monkeypatch.context() as patch:
-            patch.setattr("symcompat.exact.lp.REFINEMENTS", 0)  # no proposal is looked at
+            patch.setattr("symcompat.exact.programs.lp.REFINEMENTS", 0)  # no proposal is looked at
             alone = certified(size, constraints, objective)
         assert type(alone) is type(proposed)
         assert getattr(alone, "value", None) == getattr(proposed, "value", None)

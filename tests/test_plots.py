@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 import symcompat as sc
-from symcompat.teaching.plots import plot
+from symcompat.teaching.plotting.plots import plot
 
 PAIR = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \n P(Y=1 | X) = 0.2 + 0.3 X")
 VARIED = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \n P(Y=1 | X=0) = 0.2 \n P(Y=1 | X=1) = t")
@@ -198,7 +198,7 @@ def test_without_matplotlib_the_error_names_the_extra():
     script = (
         "import sys; sys.modules['matplotlib'] = None\n"
         "import symcompat as sc\n"
-        "from symcompat.teaching.plots import plot\n"
+        "from symcompat.teaching.plotting.plots import plot\n"
         "plot(sc.chain([[1]]))"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

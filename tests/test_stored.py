@@ -13,7 +13,7 @@ from sympy import Rational, Symbol
 
 import symcompat as sc
 from symcompat.exact.numbers import Estimate
-from symcompat.probability.stored import from_data, from_json, to_data, to_json
+from symcompat.probability.storage.stored import from_data, from_json, to_data, to_json
 
 from cases import CONDITIONALS, DATA, LOGISTIC_PAIR, STABLE_CHAIN, SYMBOLIC_CHAIN, model_of
 from damage import JUNK, places, replaced

@@ -343,7 +343,7 @@ class Run(Result):
 
 def explained(step: str, *arguments: Any) -> Sequence[Block]:
     """The steps that `derivations.of_<step>` writes. That module is loaded on first use."""
-    from symcompat.chains import derivations
+    from symcompat.chains.explanations import derivations
 
     return getattr(derivations, f"of_{step}")(*arguments)  # type: ignore[no-any-return]
 

@@ -18,11 +18,11 @@ from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.document import Displayed
 from symcompat.display.formulas import is_long
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.autoregression import Autoregression
 from symcompat.exact.domain import Domain
+from symcompat.exact.markov.autoregression import Autoregression
 from symcompat.notation.syntax import Name, Power, Text, equation
-from symcompat.probability.gaussian import Gaussian, Regressions
-from symcompat.probability.region import comparison, legible, never
+from symcompat.probability.infinite.gaussian import Gaussian, Regressions
+from symcompat.probability.infinite.region import comparison, legible, never
 from symcompat.probability.result import Origin
 
 SHOWN = 6  # variables of a sweep whose matrices are written out

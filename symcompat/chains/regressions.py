@@ -15,8 +15,8 @@ from symcompat.errors import Unsupported
 from symcompat.exact.zero import equal
 from symcompat.notation.syntax import Name
 from symcompat.probability.conditional import Conditional
-from symcompat.probability.density import Density
-from symcompat.probability.gaussian import Gaussian
+from symcompat.probability.infinite.density import Density
+from symcompat.probability.infinite.gaussian import Gaussian
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.tabulation import domain_blocks
 

@@ -11,11 +11,11 @@ import numpy as np
 from sympy import Symbol
 
 from symcompat.chains.operator import Operator, require_transitions
-from symcompat.exact.determinants import principal_minors
-from symcompat.exact.enclosure import enclose
-from symcompat.exact.lifting import fixed_point
-from symcompat.exact.linear import null_vector
-from symcompat.exact.perturbation import rational_neighbour
+from symcompat.exact.markov.determinants import principal_minors
+from symcompat.exact.markov.enclosure import enclose
+from symcompat.exact.markov.lifting import fixed_point
+from symcompat.exact.markov.linear import null_vector
+from symcompat.exact.markov.perturbation import rational_neighbour
 from symcompat.exact.sweep import Array, Sweep
 from symcompat.exact.weights import Weights, objects, summed
 from symcompat.limits import limits

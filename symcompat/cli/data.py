@@ -16,14 +16,14 @@ from symcompat.probability.distribution import Distribution
 from symcompat.probability.variables import Variable
 
 if TYPE_CHECKING:
-    from symcompat.probability.gaussian import Gaussian
-    from symcompat.probability.kernel_law import KernelLaw
+    from symcompat.probability.infinite.gaussian import Gaussian
+    from symcompat.probability.infinite.kernel_law import KernelLaw
 
 
 def law_data(law: Distribution | Gaussian | KernelLaw) -> dict[str, Any]:
     """The cells of a distribution or, if they are too many, its moments or its formula."""
-    from symcompat.probability.gaussian import Gaussian
-    from symcompat.probability.kernel_law import KernelLaw
+    from symcompat.probability.infinite.gaussian import Gaussian
+    from symcompat.probability.infinite.kernel_law import KernelLaw
 
     data: dict[str, Any] = {"variables": list(law.variables)}
     if isinstance(law, Gaussian):

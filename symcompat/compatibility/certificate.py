@@ -15,9 +15,9 @@ from symcompat import checker
 from symcompat.compatibility import coefficients, graph
 from symcompat.compatibility.finding import Finding, Groups, Multipliers, Part, Place
 from symcompat.compatibility.nearest import Nearest
-from symcompat.compatibility.parts import part, scope
-from symcompat.compatibility.points import Point, points
-from symcompat.compatibility.product import Product
+from symcompat.compatibility.overlapping.parts import part, scope
+from symcompat.compatibility.overlapping.product import Product
+from symcompat.compatibility.parameters.points import Point, points
 from symcompat.compatibility.routes import decide
 from symcompat.compatibility.witnesses import Clashes, Loop, OneSidedZero
 from symcompat.errors import SymcompatError, Unsupported
@@ -28,8 +28,8 @@ from symcompat.probability.masses import Masses
 from symcompat.probability.regression import Term
 from symcompat.probability.result import Substitution
 from symcompat.probability.specification import Specification
-from symcompat.probability.stored import to_data
-from symcompat.probability.trees import TreeWriter, fraction_text, level_data
+from symcompat.probability.storage.stored import to_data
+from symcompat.probability.storage.trees import TreeWriter, fraction_text, level_data
 from symcompat.probability.variables import Space
 
 if TYPE_CHECKING:

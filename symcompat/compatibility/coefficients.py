@@ -14,8 +14,8 @@ from dataclasses import replace
 from sympy import Expr, S
 
 from symcompat.compatibility import graph
-from symcompat.compatibility.conditions import Equation, settle
 from symcompat.compatibility.finding import Finding
+from symcompat.compatibility.parameters.conditions import Equation, settle
 from symcompat.compatibility.witnesses import Clash, Clashes, Witness
 from symcompat.errors import TooLarge
 from symcompat.exact.numbers import centre

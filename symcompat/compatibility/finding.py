@@ -20,7 +20,7 @@ from symcompat.probability.masses import Masses
 from symcompat.probability.specification import Specification
 
 if TYPE_CHECKING:
-    from symcompat.compatibility.conditions import Equation
+    from symcompat.compatibility.parameters.conditions import Equation
 
 Status: TypeAlias = Literal[
     "compatible", "incompatible", "partial", "conditional", "approximate", "undecided"

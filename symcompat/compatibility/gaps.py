@@ -11,9 +11,9 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Expr, S, Symbol
 
+from symcompat.compatibility.approximate.radii import Affine
 from symcompat.compatibility.coefficients import applies, mates
-from symcompat.compatibility.covariates import Covariates
-from symcompat.compatibility.radii import Affine
+from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph
 from symcompat.display.formulas import approximation, decimal_node
 from symcompat.errors import Unsupported

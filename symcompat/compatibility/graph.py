@@ -17,10 +17,10 @@ from typing import overload
 import numpy as np
 from sympy import Expr, Rational, S
 
-from symcompat.compatibility.conditions import Equation
 from symcompat.compatibility.finding import Finding, Groups
 from symcompat.compatibility.forest import Forest, Layer, components, tidied
-from symcompat.compatibility.parts import provided
+from symcompat.compatibility.overlapping.parts import provided
+from symcompat.compatibility.parameters.conditions import Equation
 from symcompat.compatibility.witnesses import (
     EmptyRow,
     Entry,

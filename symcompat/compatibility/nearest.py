@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sympy import Expr, Rational, S, Symbol
 
-from symcompat.compatibility.constraints import Closest, Constraints, whole
 from symcompat.compatibility.finding import Place
-from symcompat.compatibility.irrational import rounded
-from symcompat.compatibility.program import masses
+from symcompat.compatibility.overlapping.constraints import Closest, Constraints, whole
+from symcompat.compatibility.overlapping.irrational import rounded
+from symcompat.compatibility.overlapping.program import masses
 from symcompat.compatibility.routes import exact_route
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.formulas import decimal_node
@@ -119,7 +119,7 @@ class Nearest(Result):
         return Nearest(self.specification.substituted(substitution))
 
     def derivation(self) -> Sequence[Block]:
-        from symcompat.compatibility.approach import steps
+        from symcompat.compatibility.explanations.approach import steps
 
         return steps(self)
 

@@ -9,9 +9,9 @@ from typing import Any
 from sympy import Expr, Max, Min
 
 from symcompat.compatibility.finding import Finding
-from symcompat.compatibility.margins import determined
-from symcompat.compatibility.parts import part
-from symcompat.compatibility.peeling import Peeling
+from symcompat.compatibility.overlapping.margins import determined
+from symcompat.compatibility.overlapping.parts import part
+from symcompat.compatibility.overlapping.peeling import Peeling
 from symcompat.compatibility.routes import exact_route
 from symcompat.errors import ModelError
 from symcompat.exact.zero import equal, sign

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from symcompat.compatibility import (
-    coefficients,
+from symcompat.compatibility import coefficients, graph
+from symcompat.compatibility.approximate import precision
+from symcompat.compatibility.finding import Finding
+from symcompat.compatibility.overlapping import (
     factoring,
-    graph,
     irrational,
     margins,
     peeling,
-    precision,
     program,
     strata,
 )
-from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.pieces import vanishes_on_a_piece
 from symcompat.errors import TooLarge
 from symcompat.exact.numbers import centre

@@ -170,7 +170,7 @@ class Verdict(Result):
 
     def solve(self, parameter: Any) -> list[Expr]:
         """The values of a parameter that make the conditionals compatible."""
-        from symcompat.compatibility.solving import solve
+        from symcompat.compatibility.parameters.solving import solve
 
         return solve(self, parameter)
 
@@ -200,7 +200,7 @@ class Verdict(Result):
         return [*self._status_blocks(), *self._joint_blocks(), *self._reading_blocks()]
 
     def derivation(self) -> Sequence[Block]:
-        from symcompat.compatibility.derivations import steps
+        from symcompat.compatibility.explanations.derivations import steps
 
         return [*steps(self), *self._headline(), *self._joint_blocks(), *self._reading_blocks()]
 
@@ -251,7 +251,7 @@ class Verdict(Result):
 
 
 def _explained(verdict: Verdict, law: Distribution) -> Sequence[Block]:
-    from symcompat.compatibility.derivations import steps
+    from symcompat.compatibility.explanations.derivations import steps
 
     return [*steps(verdict, law), Paragraph("The joint is"), *law.blocks()]
 

@@ -13,7 +13,7 @@ import sympy
 from sympy import Expr, Rational, S, Symbol
 
 from symcompat.exact.factors import Factor, factored
-from symcompat.exact.lp import Constraint, Optimum, Program
+from symcompat.exact.programs.lp import Constraint, Optimum, Program
 
 Signs: TypeAlias = frozenset[int]
 

@@ -32,7 +32,7 @@ from symcompat.probability.conditional import Conditional
 from symcompat.probability.distance import distance, distance_digits
 from symcompat.probability.entries import as_list, read_entries
 from symcompat.probability.events import Event
-from symcompat.probability.indexed import frame_cells, has_labels
+from symcompat.probability.labelling.indexed import frame_cells, has_labels
 from symcompat.probability.masses import Known, LogLinear, Marginal, Masses, Ratios
 from symcompat.probability.regression import Regression, term_expr
 from symcompat.probability.result import Origin, Result, Substitution

@@ -17,15 +17,15 @@ from symcompat.errors import ModelError
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.reading import Reader
 from symcompat.probability.conditional import Conditional
-from symcompat.probability.draws import stated
 from symcompat.probability.entries import Entries, read_entries
 from symcompat.probability.formula import matched, variables_in
-from symcompat.probability.indexed import frame_table, from_cpd, has_labels, is_cpd
-from symcompat.probability.labelled import aligned
+from symcompat.probability.labelling.indexed import frame_table, from_cpd, has_labels, is_cpd
+from symcompat.probability.labelling.labelled import aligned
 from symcompat.probability.regression import Regression
 from symcompat.probability.result import Substitution
 from symcompat.probability.scope import Scope
 from symcompat.probability.specification import Specification, replace_origin
+from symcompat.probability.stating.draws import stated
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Space, Variable, as_names
 

@@ -20,7 +20,7 @@ from symcompat.exact.sweep import Array
 from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
-from symcompat.probability.indexed import has_labels, is_cpd, is_frame
+from symcompat.probability.labelling.indexed import has_labels, is_cpd, is_frame
 from symcompat.probability.table import Row, Table, narrowed
 from symcompat.probability.variables import Space
 

@@ -16,7 +16,7 @@ from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.digits import Rounding
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import objects, total
-from symcompat.probability.labels import MISSING, is_total, level_in
+from symcompat.probability.labelling.labels import MISSING, is_total, level_in
 from symcompat.probability.variables import Level
 from symcompat.saving import save
 

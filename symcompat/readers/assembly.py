@@ -11,13 +11,13 @@ from symcompat.notation.parser import blaming, parse_lines
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
-from symcompat.readers.blocks import blocks_in, is_prose
-from symcompat.readers.cells import with_points
-from symcompat.readers.coefficients import is_coefficient_table, read_coefficients
-from symcompat.readers.layouts import read_block
 from symcompat.readers.merging import merged, variables_of
-from symcompat.readers.options import Options
-from symcompat.readers.sheets import Grid
+from symcompat.readers.regressions.coefficients import is_coefficient_table, read_coefficients
+from symcompat.readers.tables.blocks import blocks_in, is_prose
+from symcompat.readers.tables.cells import with_points
+from symcompat.readers.tables.layouts import read_block
+from symcompat.readers.tables.options import Options
+from symcompat.readers.tables.sheets import Grid
 
 FOR_TABLES = ("target", "given", "levels", "counts", "totals", "data", "dropna")
 FOR_FITS = ("response", "levels", "numeric", "link", "odds_ratios", "variance", "precision")

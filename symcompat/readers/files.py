@@ -16,10 +16,10 @@ from symcompat.limits import limits
 from symcompat.models import Model
 from symcompat.notation.parser import blaming
 from symcompat.probability.specification import Specification
-from symcompat.probability.statements import read
+from symcompat.probability.stating.statements import read
 
 if TYPE_CHECKING:
-    from symcompat.readers.sheets import Grid
+    from symcompat.readers.tables.sheets import Grid
 
 DELIMITED = {".csv", ".tsv", ".tab"}
 WORKBOOKS = {".xlsx", ".xlsm"}
@@ -89,17 +89,17 @@ def _contents(path: Path, encoding: str) -> str | Specification | Mapping[str, G
     if suffix in UNREAD:
         raise ModelError(f"{suffix} files are not read. Save it as CSV or xlsx.")
     if suffix in WORKBOOKS:
-        from symcompat.readers.sheets import workbook
+        from symcompat.readers.tables.sheets import workbook
 
         return workbook(_read_bytes(path))
     # What is copied from Markdown can come with its fence.
     text = re.sub(r"(?m)^```\w* *$", "", read_text(path, encoding))
     if suffix == ".json":
-        from symcompat.probability.stored import from_json
+        from symcompat.probability.storage.stored import from_json
 
         return from_json(text)
     if suffix in DELIMITED:
-        from symcompat.readers.sheets import delimited
+        from symcompat.readers.tables.sheets import delimited
 
         return {"": delimited(text)}
     return text

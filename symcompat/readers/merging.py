@@ -8,8 +8,8 @@ from dataclasses import replace
 from symcompat.errors import ModelError
 from symcompat.notation.parser import blaming
 from symcompat.probability.conditional import Conditional
-from symcompat.probability.labelled import aligned
-from symcompat.probability.labels import matching
+from symcompat.probability.labelling.labelled import aligned
+from symcompat.probability.labelling.labels import matching
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Level, Space, Variable

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symcompat.chains.balance import remembered
-from symcompat.chains.derivations import achieved, settling
+from symcompat.chains.explanations.balance import remembered
+from symcompat.chains.explanations.derivations import achieved, settling
 from symcompat.chains.orders import compare
 from symcompat.chains.scan import Scan
 from symcompat.compatibility import coefficients

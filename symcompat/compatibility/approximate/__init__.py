@@ -1,0 +1,1 @@
+"""Verdicts on inputs that are only known to within a radius."""

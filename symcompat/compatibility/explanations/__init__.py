@@ -1,0 +1,1 @@
+"""The steps behind verdicts, joints and nearest joints."""

@@ -1,0 +1,1 @@
+"""Compatibility when some variable has infinitely many values."""

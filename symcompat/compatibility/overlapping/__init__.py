@@ -1,0 +1,1 @@
+"""Conditionals that are not full, and so overlap in margins."""

@@ -1,0 +1,1 @@
+"""Stationary laws and spectra of sweeps, in exact arithmetic."""

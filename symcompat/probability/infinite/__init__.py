@@ -1,0 +1,1 @@
+"""Conditionals and distributions of variables with infinitely many values."""

@@ -1,0 +1,1 @@
+"""Tables whose entries are placed by their labels, not by position."""

@@ -1,0 +1,1 @@
+"""From lines of notation to conditionals."""

@@ -1,0 +1,1 @@
+"""Fitted regressions, live or saved as tables of coefficients."""

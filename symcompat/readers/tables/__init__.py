@@ -1,0 +1,1 @@
+"""Tables of probabilities, counts and raw data, from sheets and frames."""

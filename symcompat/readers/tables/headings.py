@@ -1,0 +1,94 @@
+"""What the text in a header says about a table."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from symcompat.notation.characters import plain
+from symcompat.probability.export import JOINT
+from symcompat.probability.labelling.labels import items_in, unquoted
+from symcompat.probability.variables import Level
+
+PERCENTAGES = {"percent", "percentage", "%"}
+PROBABILITIES = {JOINT, "probability", "probabilities", "prob", "pr", "p", "proportion", "prop"}
+PROBABILITIES |= PERCENTAGES
+COUNTS = {"count", "counts", "frequency", "n"}
+MEASURES = {*PROBABILITIES, *COUNTS, "freq"}
+"""The headers of a column of entries."""
+
+_CALL = r"(?P<name>p|pr|prob|n|counts?)\s*[(\[](?P<inside>[^()\[\]]*)[)\]]"
+
+
+@dataclass(frozen=True)
+class Heading:
+    """`P(X | Y)`, `P(X=1 | Y)`, `n(X, Y)` or `X | Y`. Any levels in it are its `settings`."""
+
+    target: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    full: bool = False
+    counts: bool | None = None
+    settings: Mapping[str, Level] = field(default_factory=dict, compare=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.given + self.target
+
+
+@lru_cache(maxsize=1024)
+def heading_in(text: str) -> Heading | None:
+    """The heading that a cell holds, if it holds one.
+
+    >>> heading_in("Pr(X = 1 | Y, Z)")
+    Heading(target=('X',), given=('Y', 'Z'), full=False, counts=False, settings={'X': 1})
+    """
+    text = _plain(text)
+    call = re.fullmatch(_CALL, text, re.IGNORECASE)
+    sides = re.split(r"\||\sgiven\s" if call else r"\|", call["inside"] if call else text)
+    if len(sides) > 2 or (not call and (len(sides) < 2 or re.search(r'[(:>]|^".*"$', text))):
+        return None
+    target, given = items_in(sides[0]), items_in(sides[1]) if sides[1:] else {}
+    if target is None or given is None:
+        return None
+    rest = [name for name in given if name.casefold() == "rest" and given[name] is None]
+    return Heading(
+        tuple(target),
+        tuple(name for name in given if name not in rest),
+        full=bool(rest),
+        counts=call["name"][0] not in "pP" if call else None,
+        settings={name: level for name, level in (given | target).items() if level is not None},
+    )
+
+
+def heading_within(title: str) -> Heading | None:
+    """The one heading in a title such as `Table 2: P(X | Y)`."""
+    found = list(re.finditer(rf"\b{_CALL}", _plain(title), re.IGNORECASE))
+    if len(found) == 1:
+        return heading_in(found[0][0])
+    return (
+        heading_in(title) if re.fullmatch(r"\w+ *(, *\w+ *)*\| *\w+ *(, *\w+ *)*", title) else None
+    )
+
+
+def axes_in(text: str) -> tuple[str, str] | None:
+    r"""The variables down and across, from a corner such as `Y\X`."""
+    match = re.fullmatch(r"([^\W\d][^\\]*?) ?\\ ?([^\W\d][^\\]*)", " ".join(text[:200].split()))
+    return (match[1], match[2]) if match else None
+
+
+def name_in(text: str) -> str:
+    """The variable that a column is headed with."""
+    return str(unquoted(text)) if text.startswith('"') else " ".join(text.split())
+
+
+def measures_in(header: Sequence[str]) -> list[int]:
+    """The columns that are headed as entries. A variable can be named N, so words come first."""
+    found = [k for k, cell in enumerate(header) if cell.casefold() in MEASURES]
+    return [k for k in found if not re.fullmatch("(?i)[np]", header[k])] or found
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", plain(text[:2000]))
