@@ -94,7 +94,8 @@ def _exp(exponent: Expr) -> Expr:
 
 def expit(predictor: Expr) -> Expr:
     """The inverse of the logit."""
-    return 1 / (1 + exponential(-predictor))
+    total = 1 + exponential(-predictor)
+    return sympy.Pow(total, -1, evaluate=not total.is_Add)  # nothing would change, but only slowly
 
 
 def logit(probability: Expr) -> Expr:

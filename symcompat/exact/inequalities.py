@@ -59,7 +59,8 @@ def contradictory(facts: Sequence[Fact]) -> bool:
         return False
     # Finitely many hyperplanes cover a convex set only if one of them does, and never an open one.
     is_open = all(0 not in fact.signs for fact in facts)
-    unequal = (fact.expr for fact in facts if fact.signs == NONZERO and not is_open)
+    strict = {expr for expr, signs in facts if signs < NONZERO}
+    unequal = (e for e, signs in facts if signs == NONZERO and not is_open and e not in strict)
     return _contradictory_as_linear(facts) or any(
         all(_contradictory_as_linear([*facts, Fact(expr, side)]) for side in (NEGATIVE, POSITIVE))
         for expr in unequal

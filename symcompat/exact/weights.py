@@ -127,6 +127,10 @@ class Weights:
             return Integer(value)
         return self.ring.compact(value, names) if self.ring else value
 
+    def expanded(self, value: Any) -> Expr:
+        """The same, with no search for a shorter way to write it."""
+        return self.ring.expr(value) if self.ring else S(value)
+
     def ratios(self, tops: Any, bottom: Any) -> list[Expr]:
         """Each of `tops` over `bottom`, in SymPy."""
         if self.rational:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from sympy import Add, Expr, Symbol
+from sympy import Add, Expr, Mul, Pow, Symbol
 
 from symcompat.errors import ModelError
 from symcompat.exact.balls import floors
@@ -97,7 +97,9 @@ class Masses(ABC):
         tops, bottom = ratios(self.weights.values)
         if self.weights.rational:
             return [rounding.ratio(top, bottom) for top in tops]
-        return rounding.each(self.weights.ratios(tops, bottom))
+        # Digits need no tidy formula, and SymPy is slow to invert a sum of exponentials.
+        inverse = Pow(self.weights.expanded(bottom), -1, evaluate=False)
+        return rounding.each([Mul(self.weights.expanded(t), inverse, evaluate=False) for t in tops])
 
 
 @dataclass(frozen=True, eq=False)
