@@ -27,3 +27,12 @@ class TooLarge(SymcompatError):
 
 class Unsupported(SymcompatError):
     """The question is well posed, but no exact method for it is known here."""
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # too many digits, or too deep
+        return f"a huge {type(value).__name__}"
+    return text if len(text) <= 72 else f"{text[:68]}...{text[-1]}"

@@ -42,6 +42,8 @@ class Limits:
     """Equations and comparisons in a calculation that is marked."""
     terms: int = 5_000_000
     """Estimated terms in a symbolic answer."""
+    updates: int = 10_000
+    """Updates that an order lists."""
     orders: int = 5040
     """Update orders in one comparison."""
     sweeps: int = 1_000_000

@@ -1,6 +1,7 @@
 """Input that is too large is refused, and input near it is not. No test here measures time."""
 
 import dataclasses
+import functools
 import itertools
 from fractions import Fraction
 
@@ -49,6 +50,10 @@ def continued_fraction(depth):
     return value
 
 
+def deep_list(depth):
+    return functools.reduce(lambda inner, _: [inner], range(depth), [1, 2])
+
+
 TEXTS = {
     "power": ("digits", entry("9^9^9")),
     "numeral": ("digits", entry("1e999999999")),
@@ -78,6 +83,8 @@ CALLS = {
     "large digits": ("transitions", lambda: repr(ring(21, LOGISTIC).stationary().evalf(4))),
     "large classes": ("transitions", lambda: ring(22, COPYING).scan().periods),
     "orders": ("orders", lambda: ring(8).compare_orders()),
+    "long order": ("updates", lambda: sc.model(PAIR).scan(["X", "Y"] * 10**5)),
+    "deep cells": ("nesting", lambda: sc.joint({"X": [0, 1]}, deep_list(5000))),
     "shuffles": ("terms", lambda: ring(14).shuffled_scan().after(1, (0,) * 14).cells),
     "program": ("program_states", lambda: ring(13).nearest()),
     "rate": ("eigenvalues", lambda: ring(10).scan().rate),
@@ -120,6 +127,8 @@ def test_a_limit_can_be_raised(tmp_path):
 def test_integers_too_long_for_str_are_shown():
     with pytest.raises(sc.ModelError, match="not a level of X"):
         scan().stationary()[10**5000, 1]
+    with pytest.raises(sc.ModelError, match="not a number of sweeps"):
+        scan().after(-(10**5000), (0, 0))
     assert "1" + "0" * 5000 in repr(scan().simulate(5, seed=10**5000))
 
 

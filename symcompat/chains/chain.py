@@ -25,7 +25,7 @@ from symcompat.chains.stationary import Stationary
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.display.document import Displayed
 from symcompat.display.formulas import Style
-from symcompat.errors import ModelError, NotUnique, Unsupported
+from symcompat.errors import ModelError, NotUnique, Unsupported, quoted
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights
@@ -127,9 +127,8 @@ class Chain(Result):
         if len(self.periods) > 1:
             raise NotUnique(
                 f"The chain has {len(self.periods):,} closed classes, and a stationary law on "
-                "each. "
-                "Use .stationary_laws() for them all, or .limit(start) for where it goes from a "
-                "start."
+                "each. Use .stationary_laws() for them all, or .limit(start) for where it goes "
+                "from a start."
             )
         return self.law(self._masses[0], Origin(self, methodcaller("stationary"), _STATIONARY))
 
@@ -225,7 +224,7 @@ class Chain(Result):
         bound = centre(Reader().value(tolerance))
         if not bound.is_Rational or bound <= 0:
             raise ModelError(
-                f"The tolerance {tolerance!r:.70} must be a positive fraction or decimal."
+                f"The tolerance {quoted(tolerance)} must be a positive fraction or decimal."
             )
         if start is None:
             self.space.require("kernel_states", "Starts to try", "Give a start")
@@ -279,8 +278,8 @@ class Chain(Result):
                     )
                 raise NotUnique(
                     f"From this start the chain cycles with period {self.periods[label]}, so it "
-                    "has no "
-                    "limit. Use .after(k, start), or .stationary_laws() for its long-run averages."
+                    "has no limit. Use .after(k, start), or .stationary_laws() for its long-run "
+                    "averages."
                 )
 
     def blocks(self) -> Sequence[Block]:
@@ -360,7 +359,7 @@ def _count(sweeps: Any) -> Expr:
 def _whole(sweeps: Any) -> int:
     if not isinstance(sweeps, numbers.Integral) or int(sweeps) < 0:
         raise ModelError(
-            f"{sweeps!r:.70} is not a number of sweeps. Give a whole number, 0 or more."
+            f"{quoted(sweeps)} is not a number of sweeps. Give a whole number, 0 or more."
         )
     limits.require("sweeps", int(sweeps) >> 100, "Sweeps, in units of 2^100", "Use .limit(start)")
     return int(sweeps)

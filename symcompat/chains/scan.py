@@ -15,12 +15,13 @@ from symcompat.chains.chain import Chain, explained
 from symcompat.chains.evolution import Pushed
 from symcompat.display.blocks import Inline, Paragraph, listing
 from symcompat.display.formulas import Style
-from symcompat.errors import ModelError, Unsupported
+from symcompat.errors import ModelError, Unsupported, quoted
 from symcompat.exact.expressions import defined, substitute
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights
 from symcompat.exact.zero import is_zero, sign
+from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
 from symcompat.notation.syntax import Conditioned, Group, Name, Node
@@ -192,8 +193,7 @@ def as_order(order: Any, stated: Specification) -> tuple[int, ...]:
             if (target := frozenset(conditional.target)) in seen:
                 raise ModelError(
                     f"Two conditionals have the target {', '.join(conditional.target)}, so there "
-                    "is no "
-                    "default scan. Remove one, or give an order of positions, such as [0, 2]."
+                    "is no default scan. Remove one, or give an order of positions, such as [0, 2]."
                 )
             seen.add(target)
         return tuple(range(len(stated.conditionals)))
@@ -202,9 +202,10 @@ def as_order(order: Any, stated: Specification) -> tuple[int, ...]:
     items = [order] if isinstance(order, str) else as_list(order)
     if not items:
         raise ModelError(
-            f"{order!r:.70} is not an order. Give a list of variables, such as "
+            f"{quoted(order)} is not an order. Give a list of variables, such as "
             f"{list(stated.space.names[:3])}."
         )
+    limits.require("updates", len(items), "Updates in an order", "Use .after(k, start) to repeat")
     targets: dict[frozenset[str], list[int]] = {}
     for k, conditional in enumerate(stated.conditionals):
         targets.setdefault(frozenset(conditional.target), []).append(k)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.probability.distribution import Distribution, joint
 from symcompat.probability.entries import as_list
 from symcompat.probability.events import Event
@@ -32,7 +32,7 @@ def as_start(start: Any, space: Space) -> Distribution:
     states = Event.of(start, space).states
     if states.sum() != 1:
         raise ModelError(
-            f"The start {start!r:.70} is not one state. Give every variable a level: "
+            f"The start {quoted(start)} is not one state. Give every variable a level: "
             f"{space.describe(0)}."
         )
     return joint(space.levels, states.astype(np.int64))

@@ -13,7 +13,7 @@ from symcompat.compatibility.overlapping.margins import determined
 from symcompat.compatibility.overlapping.parts import part
 from symcompat.compatibility.overlapping.peeling import Peeling
 from symcompat.compatibility.routes import exact_route
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.exact.zero import equal, sign
 from symcompat.notation.parser import parse
 from symcompat.notation.syntax import Name
@@ -35,7 +35,7 @@ def bounds(stated: Specification, found: Finding, event: Any) -> tuple[Expr, Exp
         values = [weights.ratios(*states.ratio(weights.values))[0] for weights in met]
     if not values:
         raise ModelError(
-            f"The condition in {event!r:.70} has probability 0 in every joint. Choose another."
+            f"The condition in {quoted(event)} has probability 0 in every joint. Choose another."
         )
     return _extreme(values, Min, -1), _extreme(values, Max, 1)
 

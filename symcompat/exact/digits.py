@@ -11,7 +11,7 @@ from fractions import Fraction
 from flint import fmpz
 from sympy import Expr, Float, Function, Rational, cacheit
 
-from symcompat.errors import ModelError, Unsupported
+from symcompat.errors import ModelError, Unsupported, quoted
 from symcompat.exact.balls import Interval, intervals
 from symcompat.exact.numbers import decimal, numeral
 from symcompat.exact.zero import is_zero
@@ -32,7 +32,7 @@ class Rounding:
 
     def __post_init__(self) -> None:
         if not isinstance(self.digits, int) or (self.digits < 1 and not self.fixed):
-            raise ModelError(f"{self.digits!r} digits: ask for a whole number, 1 or more.")
+            raise ModelError(f"{quoted(self.digits)} digits: ask for a whole number, 1 or more.")
         limits.require("digits", abs(self.digits), "Digits asked for", "Ask for fewer")
 
     @property

@@ -11,7 +11,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from symcompat.errors import ModelError, TooLarge
+from symcompat.errors import ModelError, TooLarge, quoted
 from symcompat.limits import limits
 from symcompat.notation import pasted, syntax
 from symcompat.notation.characters import QUOTED, plain, spelled
@@ -107,7 +107,7 @@ def parse(text: str, names: Collection[str] = ()) -> Node:
     Sum(terms=(Number(text='0.2'), Product(factors=(Number(text='0.6'), Name(text='Y')))))
     """
     limits.require("characters", len(text), "Characters of text", "Use a shorter formula")
-    with blaming(f"In {_short(text)!r}"):
+    with blaming(f"In {quoted(text)}"):
         return _parsed(_translated(plain(text).strip(), names))
 
 
@@ -172,7 +172,7 @@ def _syntax_error(text: str, error: UnexpectedCharacters | UnexpectedToken) -> s
         return "syntax error: it ends too soon. Finish the formula."
     rest = text[error.pos_in_stream or 0 :]
     return (
-        f"syntax error at {_short(rest)!r}. A statement looks like P(X=1 | Y=0) = 0.2, one to a "
+        f"syntax error at {quoted(rest)}. A statement looks like P(X=1 | Y=0) = 0.2, one to a "
         'line, and a name with other characters goes in quotes: "R&D".'
     )
 

@@ -13,7 +13,7 @@ import sympy
 from sympy import Add, Expr, Float, Mul, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.exact.expressions import (
     apply,
     defined,
@@ -66,7 +66,7 @@ class Reader:
             if match := _FRACTION.fullmatch(value):
                 return Rational(int(match[1]), int(match[2]))
             node = parse(value)
-            with blaming(f"In {value[:70]!r}"):
+            with blaming(f"In {quoted(value)}"):
                 return self.formula(node)
         if isinstance(value, Expr) and not value.is_Matrix:
             if value.is_Rational:
@@ -82,7 +82,7 @@ class Reader:
         if isinstance(value, numbers.Real):
             return self.float(value)
         raise ModelError(
-            f"{value!r:.70} is not a number. Give a number, a SymPy expression or text such as "
+            f"{quoted(value)} is not a number. Give a number, a SymPy expression or text such as "
             "'1/3'."
         )
 

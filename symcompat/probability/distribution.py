@@ -18,7 +18,7 @@ from sympy.logic.boolalg import Boolean
 from symcompat.display.blocks import Block
 from symcompat.display.document import Document
 from symcompat.display.formulas import Style, is_long
-from symcompat.errors import ModelError, Unsupported
+from symcompat.errors import ModelError, Unsupported, quoted
 from symcompat.exact.digits import Rounding, as_float
 from symcompat.exact.expressions import logarithm, merged
 from symcompat.exact.polynomials import Ring, generators_of
@@ -26,6 +26,7 @@ from symcompat.exact.printable import printable_integer
 from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, summed, total
 from symcompat.exact.zero import equal
+from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.probability import tabulation
 from symcompat.probability.conditional import Conditional
@@ -120,7 +121,7 @@ class Distribution(Result):
         """
         found = Event.of(event, self.space)
         if not found.condition.all() and not (found.condition & self.masses.support).any():
-            raise ModelError(f"The condition in {event!r:.70} has probability 0. Choose another.")
+            raise ModelError(f"The condition in {quoted(event)} has probability 0. Choose another.")
         return (self if digits is None else self.evalf(digits))._ratios(found.ratio)[0]
 
     def marginal(self, *names: Any) -> Distribution:
@@ -405,13 +406,14 @@ def _as_stated(source: Specification, law: Distribution) -> Sequence[Block]:
     return law.blocks()
 
 
-def _flattened(cells: Any, shape: tuple[int, ...]) -> list[Any]:
+def _flattened(cells: Any, shape: tuple[int, ...], depth: int = 0) -> list[Any]:
+    limits.require("nesting", depth, "Depth of the lists", "Flatten them")
     listed = as_list(cells)
     if listed is None:
         raise ModelError("give a list of counts or of probabilities, such as [30, 10, 20, 40].")
     if not listed or as_list(listed[0]) is None:
         return listed
-    rows = [_flattened(row, shape[1:]) for row in listed]
+    rows = [_flattened(row, shape[1:], depth + 1) for row in listed]
     is_line = len(rows) == 1 or all(len(row) == 1 for row in rows)
     if not is_line and (
         len(rows) not in itertools.accumulate(shape, int.__mul__) or len({*map(len, rows)}) > 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.exact.sweep import Array
 from symcompat.exact.tabulating import tabulate
 from symcompat.exact.weights import summed, total
@@ -46,7 +46,7 @@ class Event:
             states[tuple(by_axis.get(axis, slice(None)) for axis in range(len(space)))] = True
             return cls(states.ravel(), np.ones(space.size, bool), node)
         if not isinstance(event, str | Node):
-            raise ModelError(f"{event!r:.70} is not an event. Write one as text: 'X=1 | Y=0'.")
+            raise ModelError(f"{quoted(event)} is not an event. Write one as text: 'X=1 | Y=0'.")
         words = {
             *space.names,
             *(level for v in space for level in v.levels if isinstance(level, str)),
@@ -54,7 +54,7 @@ class Event:
         tree = parse(_with_commas(event, words), words) if isinstance(event, str) else event
         if not isinstance(tree, Conditioned | Probability):
             tree = Conditioned((tree,))
-        with blaming(f"In {event[:70]!r}" if isinstance(event, str) else "In P(...)"):
+        with blaming(f"In {quoted(event)}" if isinstance(event, str) else "In P(...)"):
             condition = _mask(tree.given, space)
             return cls(
                 _mask(tree.event, space) & condition, condition, Probability(tree.event, tree.given)
@@ -93,8 +93,8 @@ def _with_commas(event: str, names: Collection[str]) -> str:
             return match[0]
         if match[0] == "or":
             raise ModelError(
-                f"In {event[:70]!r}: 'or' is not part of the notation. Write X in {{1, 3}} for one "
-                "variable, or [X=1] + [Y=1] >= 1 for several."
+                f"In {quoted(event)}: 'or' is not part of the notation. Write X in {{1, 3}} for "
+                "one variable, or [X=1] + [Y=1] >= 1 for several."
             )
         return ","
 

@@ -16,7 +16,7 @@ from sympy.core.symbol import Str
 
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
-from symcompat.errors import ModelError, Unsupported
+from symcompat.errors import ModelError, Unsupported, quoted
 from symcompat.exact.expressions import Indicator
 from symcompat.exact.numbers import centre
 from symcompat.exact.printable import printable_integer
@@ -328,4 +328,4 @@ def as_names(names: Any) -> tuple[str, ...]:
         listed = tuple(names)
         if all(isinstance(name, str | Symbol) for name in listed):
             return tuple(map(str, listed))
-    raise ModelError(f"{names!r:.70} is not a name or a list of names. Write 'X' or ['X', 'Y'].")
+    raise ModelError(f"{quoted(names)} is not a name or a list of names. Write 'X' or ['X', 'Y'].")

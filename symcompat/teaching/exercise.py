@@ -12,7 +12,7 @@ from sympy import Symbol
 
 from symcompat.display.blocks import Block, Heading, Numbered, Paragraph
 from symcompat.display.document import Document
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.limits import limits
 from symcompat.models import Model
 from symcompat.probability.result import Result, Substitution
@@ -110,7 +110,7 @@ def exercise(
         raise ModelError("The seed must be a whole number of at most 77 digits, such as 1.")
     for name, value in (("count", count), ("variants", variants)):
         if not isinstance(value, numbers.Integral) or value < 1:
-            raise ModelError(f"{name} is {value!r:.70}. Give a whole number, 1 or more.")
+            raise ModelError(f"{name} is {quoted(value)}. Give a whole number, 1 or more.")
     limits.require("problems", int(count) * int(variants), "Problems", "Ask for fewer")
     layout = _PAIR if model is None else _layout(model)
     kinds = list(itertools.islice(itertools.cycle(_kinds(kind, layout)), count))
@@ -132,8 +132,8 @@ def exercise(
 def _layout(model: Any) -> Layout:
     if not isinstance(model, Model):
         raise ModelError(
-            f"{model!r:.70} is not a model. Give one from sc.model(...), or name the option, as in "
-            "exercise(seed=1)."
+            f"{quoted(model)} is not a model. Give one from sc.model(...), or name the option, as "
+            "in exercise(seed=1)."
         )
     space = model.specification.space
     if not space.finite:
@@ -148,7 +148,9 @@ def _kinds(kind: Any, layout: Layout) -> list[type[Problem]]:
     """The kinds that were asked for, which must suit the layout, or else all that do."""
     names = list(KINDS) if kind is None else kind if isinstance(kind, list | tuple) else [kind]
     if not names or not all(isinstance(name, str) and name in KINDS for name in names):
-        raise ModelError(f"{kind!r:.70} is not a kind of problem. Choose from {', '.join(KINDS)}.")
+        raise ModelError(
+            f"{quoted(kind)} is not a kind of problem. Choose from {', '.join(KINDS)}."
+        )
     faults = {name: KINDS[name].fault(layout) for name in dict.fromkeys(names)}
     suitable = [KINDS[name] for name in names if not faults[name]]
     if not suitable or (kind is not None and len(suitable) < len(names)):

@@ -11,7 +11,7 @@ import sympy
 from sympy import Expr, S, Symbol
 
 from symcompat.display.formulas import Style
-from symcompat.errors import ModelError, Unsupported
+from symcompat.errors import ModelError, Unsupported, quoted
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
@@ -47,12 +47,12 @@ def boxes(event: Any, space: Space, parameters: set[Symbol]) -> tuple[Box | None
     if isinstance(event, Mapping):
         event = Conditioned(tuple(_setting(space[str(k)], value) for k, value in event.items()))
     if not isinstance(event, str | Node):
-        raise ModelError(f"{event!r:.70} is not an event. Write one as text: 'X > 1 | Y = 0'.")
+        raise ModelError(f"{quoted(event)} is not an event. Write one as text: 'X > 1 | Y = 0'.")
     tree = parse(event, set(space.names)) if isinstance(event, str) else event
     if not isinstance(tree, Conditioned | Probability):
         tree = Conditioned((tree,))
     scope = Scope(space, symbols=parameters)
-    with blaming(f"In {event[:70]!r}" if isinstance(event, str) else "In P(...)"):
+    with blaming(f"In {quoted(event)}" if isinstance(event, str) else "In P(...)"):
         condition = _within(Box({v.name: v for v in space}, {}), tree.given, scope)
         if condition is None:
             raise ModelError("the condition is outside the support. Choose another.")

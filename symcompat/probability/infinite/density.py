@@ -12,7 +12,7 @@ from sympy import Expr, S, Symbol
 from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import defined, substitute
 from symcompat.exact.numbers import Estimate, centre
@@ -51,7 +51,7 @@ class Density(Conditional):
 
     def __post_init__(self) -> None:
         if self.family != KERNEL and self.family not in FAMILIES:
-            raise ModelError(f"{self.family!r:.70} is not one of {', '.join(FAMILIES)}.")
+            raise ModelError(f"{quoted(self.family)} is not one of {', '.join(FAMILIES)}.")
         count = 1 if self.family == KERNEL else len(FAMILIES[self.family].arguments)
         if len(self.arguments) != count or len(self.targets) != 1:
             raise ModelError(f"{self.family} takes one target and {count} argument(s).")

@@ -243,8 +243,7 @@ def _logits(claims: Sequence[Claim], targets: Space) -> list[Expr] | None:
             with claim.line.blamed():
                 raise ModelError(
                     f"this repeats line {claims[0].line.number}'s conditional, or changes its "
-                    "base. "
-                    "Give one line for each level but the base."
+                    "base. Give one line for each level but the base."
                 )
         logits[claim.event[0].place or 0] = claim.value
     for place in range(targets.size):

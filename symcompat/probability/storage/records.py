@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from symcompat.errors import ModelError, SymcompatError
+from symcompat.errors import ModelError, SymcompatError, quoted
 from symcompat.exact.numbers import integer
 from symcompat.limits import limits
 from symcompat.notation.parser import blaming
@@ -47,10 +47,10 @@ def _line(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
-def quoted(data: Any) -> str:
+def described(data: Any) -> str:
     """A piece of JSON data in a message."""
     if isinstance(data, str | float | bool):
-        return f"{data!r:.60}"
+        return quoted(data)
     return {list: "this list", dict: "this object", type(None): "null"}.get(type(data), "this")
 
 
@@ -77,14 +77,14 @@ def listed(items: Any, key: str, read: Callable[[Any], T], count: int | None) ->
 
 def typed(data: Any, kind: type[T]) -> T:
     if not isinstance(data, kind):
-        raise ModelError(f"{quoted(data)} should be {_KINDS[kind]}.")
+        raise ModelError(f"{described(data)} should be {_KINDS[kind]}.")
     return data
 
 
 def require_keys(data: Any, needed: str, optional: str = "") -> None:
     allowed = needed.split() + optional.split()
     if unknown := [key for key in typed(data, dict) if key not in allowed]:
-        raise ModelError(f"{quoted(unknown[0])} is not a field here. Use {', '.join(allowed)}.")
+        raise ModelError(f"{described(unknown[0])} is not a field here. Use {', '.join(allowed)}.")
     if missing := [key for key in needed.split() if key not in data]:
         raise ModelError(f"the field {missing[0]!r} is missing. Add it.")
 
@@ -98,7 +98,7 @@ def one_of(data: dict[str, Any], keys: tuple[str, ...]) -> str:
 
 def require_distinct(names: list[str]) -> None:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ModelError(f"{quoted(twice[0])} is there twice. Give it once.")
+        raise ModelError(f"{described(twice[0])} is there twice. Give it once.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -21,12 +21,12 @@ from symcompat.probability.infinite.families import FAMILIES
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 from symcompat.probability.storage.records import (
+    described,
     each,
     laid_out,
     listed,
     loaded,
     one_of,
-    quoted,
     require_distinct,
     require_keys,
     typed,
@@ -202,7 +202,7 @@ def _covariate(data: Any) -> Variable:
 
 def _name(data: dict[str, Any]) -> str:
     if not isinstance(name := data["name"], str) or not name:
-        raise ModelError(f'name: {quoted(name)} is not a name. Write one in quotes, such as "X".')
+        raise ModelError(f'name: {described(name)} is not a name. Write one in quotes, as "X".')
     return name
 
 
@@ -211,7 +211,7 @@ def _parameter(data: Any) -> Symbol:
     with blaming("is"):
         facts = {key: typed(fact, bool) for key, fact in typed(data["is"], dict).items()}
         if unknown := [key for key in facts if key not in _assume_defined]:
-            raise ModelError(f'{quoted(unknown[0])} is not a SymPy assumption, as "positive" is.')
+            raise ModelError(f'{described(unknown[0])} is not a SymPy assumption like "positive".')
     try:
         return Symbol(_name(data), **facts)
     except ValueError:
@@ -259,7 +259,7 @@ def _conditional(data: Any, space: Space, reader: TreeReader) -> Conditional:
 
 def _spelling(text: Any) -> tuple[Any, str]:
     if not DECIMAL.fullmatch(typed(text, str)):
-        raise ModelError(f'{quoted(text)} is not a decimal without a sign, such as "0.20".')
+        raise ModelError(f'{described(text)} is not a decimal without a sign, such as "0.20".')
     return decimal(text), text
 
 

@@ -16,7 +16,7 @@ from symcompat.exact.expressions import LAYERS_OF_A_CALL, Indicator, apply, defi
 from symcompat.exact.numbers import Estimate, decimal, integer, numeral
 from symcompat.limits import limits
 from symcompat.probability.formula import arithmetic_error
-from symcompat.probability.storage.records import quoted
+from symcompat.probability.storage.records import described
 from symcompat.probability.variables import Level, Space, as_level
 
 DECIMAL = re.compile(r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?( ?%)?")
@@ -78,7 +78,7 @@ def number_of(data: Any) -> Rational:
                 return Rational(integer(match[1]), denominator)
         elif DECIMAL.fullmatch(unsigned := data.removeprefix("-")):
             return decimal(unsigned) if unsigned == data else -decimal(unsigned)
-    raise ModelError(f'{quoted(data)} is not a number. Write one in quotes, as "1/3" or "0.2".')
+    raise ModelError(f'{described(data)} is not a number. Write one in quotes, as "1/3" or "0.2".')
 
 
 def level_data(level: Level) -> Any:
@@ -94,7 +94,7 @@ def level_from(data: Any) -> Level:
     if isinstance(data, dict) and list(data) == ["number"]:
         return as_level(number_of(data["number"]))
     raise ModelError(
-        f'{quoted(data)} is not a level. Write an integer, true, false, a "name" or '
+        f'{described(data)} is not a level. Write an integer, true, false, a "name" or '
         '{"number": "1/2"}.'
     )
 
@@ -169,7 +169,7 @@ class TreeReader:
             case ["symbol" | "estimate" | "indicator" | "cases" as head, *_]:
                 raise ModelError(f"this {head!r} has the wrong arguments. Correct them.")
         raise ModelError(
-            f"a formula cannot start with {quoted(tree[0] if tree else None)}. Write one such as "
+            f"a formula cannot start with {described(tree[0] if tree else None)}. Write one like "
             '["+", "1", ["symbol", "t"]].'
         )
 

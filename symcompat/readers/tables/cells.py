@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from sympy import Expr
 
-from symcompat.errors import ModelError
+from symcompat.errors import ModelError, quoted
 from symcompat.exact.numbers import SHORT_FLOAT
 from symcompat.notation.reading import Reader
 from symcompat.probability.labelling.labels import MISSING, level_in
@@ -81,7 +81,7 @@ class Numbers:
         if NUMERIC.fullmatch(text):
             text = self._pointed(text.replace("−", "-"))
         elif re.search(r"[^\W\d]{2,}\.? +[\d.]+$|\d +[^\W\d]{3,}$|^[<>~≈]", text[-200:]):
-            raise ModelError(f"{text!r:.70} is not a number. Write the number alone.")
+            raise ModelError(f"{quoted(text)} is not a number. Write the number alone.")
         if _DECIMAL.fullmatch(text) and text[-1] != "%" and len(text) < 25:
             digits = "".join(map(str, Decimal(text).as_tuple().digits)).strip("0")
             if SHORT_FLOAT + 1 < len(digits) <= _DOUBLE_DIGITS and float(text):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Expr
 
-from symcompat.errors import ModelError, TooLarge
+from symcompat.errors import ModelError, TooLarge, quoted
 from symcompat.notation.parser import blaming
 from symcompat.probability.export import DECIMAL, JOINT
 from symcompat.probability.labelling.labelled import Labelled
@@ -187,7 +187,7 @@ def _row_labels(block: Block, layout: _Layout) -> dict[int, tuple[Heading | None
                 elif (heading := heading_in(text) or heading) and heading_in(text):
                     own = {**heading.settings}
                 elif usual[k] and text and not is_total(text):
-                    raise ModelError(f"{text!r:.70} is not a label like the others. Write it so.")
+                    raise ModelError(f"{quoted(text)} is not a label like the others. Write it so.")
                 elif usual[k] or (not text and roles[k] in _GIVEN):
                     own = dict.fromkeys(usual[k] if is_margin else (), text)
                 else:

@@ -14,7 +14,7 @@ from symcompat.chains.chain import Chain
 from symcompat.chains.simulation import Trace
 from symcompat.chains.starts import as_start
 from symcompat.display.inline import plain_text
-from symcompat.errors import ModelError, NotUnique
+from symcompat.errors import ModelError, NotUnique, quoted
 from symcompat.exact.numbers import centre
 from symcompat.notation.characters import spelled
 from symcompat.notation.parser import blaming
@@ -40,7 +40,7 @@ def convergence(chain: Chain, event: Any, start: Any, sweeps: Any, ax: Axes | No
     """The distance to the limit after each sweep or, given events, their probabilities."""
     first = as_start(chain.space.label(0) if start is None else start, chain.space)
     if not isinstance(sweeps, int | np.integer):
-        raise ModelError(f"{sweeps!r:.70} is not a number of sweeps. Give a whole number.")
+        raise ModelError(f"{quoted(sweeps)} is not a number of sweeps. Give a whole number.")
     canvas.require_room(int(sweeps), SWEEPS, "Sweeps", "Ask for fewer")
     chain.after(sweeps, first).masses.require_values()
     counts, marker = range(sweeps + 1), "o" if sweeps <= 40 else ""
