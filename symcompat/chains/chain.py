@@ -25,6 +25,7 @@ from symcompat.chains.stationary import Stationary
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.display.document import Displayed
 from symcompat.display.formulas import Style
+from symcompat.display.hints import Hint
 from symcompat.errors import ModelError, NotUnique, Unsupported, quoted
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
@@ -283,7 +284,7 @@ class Chain(Result):
                 )
 
     def blocks(self) -> Sequence[Block]:
-        rest = Paragraph("The other laws are in .stationary_laws().")
+        rest = Paragraph(Hint("The other laws are in .stationary_laws()."))
         return self.summary(self.stationary_laws()[:4]) + [rest] * (len(self.periods) > 4)
 
     def derivation(self) -> Sequence[Block]:

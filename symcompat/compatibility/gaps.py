@@ -16,6 +16,7 @@ from symcompat.compatibility.coefficients import applies, mates
 from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph
 from symcompat.display.formulas import approximation, decimal_node
+from symcompat.display.hints import Hint
 from symcompat.errors import Unsupported
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.zero import equal, sign
@@ -86,11 +87,12 @@ class Gaps(Result):
                 cells = [coefficient, *[error] * has_errors, None if k else gap]
                 rows.append((label, Name(response), *map(self._cell, cells)))
         header = ("term", "model for", "coefficient", *["standard error"] * has_errors, "gap")
-        largest = f" The {SHOWN} largest are shown; see .terms." * (len(apart) > SHOWN)
+        largest = [f" The {SHOWN} largest are shown", Hint("; see .terms"), "."]
         blocks: list[Block] = [
             Paragraph(
                 f"Shared terms with a gap: {len(apart):,} of {len(self.terms):,}. An absent term "
-                f"counts as 0.{largest}"
+                "counts as 0.",
+                *largest * (len(apart) > SHOWN),
             ),
             Grid(header, tuple(rows), labels=2),
         ]

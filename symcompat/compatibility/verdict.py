@@ -19,6 +19,7 @@ from symcompat.compatibility.ranges import bounds
 from symcompat.compatibility.routes import decide
 from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
+from symcompat.display.hints import Hint, hinted
 from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
 from symcompat.notation.syntax import Name
 from symcompat.probability.distribution import Distribution
@@ -224,11 +225,11 @@ class Verdict(Result):
     def _headline(self) -> list[Block]:
         finding, style = self.finding, self.specification.style
         headline, reason = _HEADLINES[self.status], f"{finding.reason}." * bool(finding.reason)
-        blocks: list[Block] = [Paragraph(f"{headline} {reason}".strip())]
+        blocks: list[Block] = [Paragraph(*hinted(f"{headline} {reason}".strip()))]
         if self.status == "conditional":
             parts = sympy.ordered(sympy.And.make_args(finding.conditions))
             blocks = [Paragraph(headline), Equations(*map(style.node, parts))]
-            blocks += [Paragraph(reason)] * bool(reason)
+            blocks += [Paragraph(*hinted(reason))] * bool(reason)
         return blocks
 
     def _joint_blocks(self) -> list[Block]:
@@ -246,7 +247,10 @@ class Verdict(Result):
             if size <= FAMILY_CELLS and len(self.joints) <= FAMILY_JOINTS:
                 return [*family_blocks(self), *domain]
         if size > LISTED_STATES:
-            return [Paragraph("There are many joints. See .example and .bounds(event)."), *domain]
+            return [
+                Paragraph("There are many joints.", Hint(" See .example and .bounds(event).")),
+                *domain,
+            ]
         return [Paragraph("There are many joints. One of them is"), *self.example.blocks()]
 
 

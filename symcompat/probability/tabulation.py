@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import PLACES, Style, decimal_node, is_long, readable
+from symcompat.display.hints import Hint, hinted
 from symcompat.errors import TooLarge, Unsupported
 from symcompat.exact.digits import Rounding
 from symcompat.exact.sweep import Array
@@ -56,7 +57,7 @@ def blocks(law: Distribution) -> list[Block]:
         except (TooLarge, Unsupported) as error:
             if law.digits is not None:  # they were asked for, and are not just an aside
                 raise
-            shown.append(Paragraph(str(error)))
+            shown.append(Paragraph(*hinted(str(error))))
     if not is_whole and not is_formula and law.digits is None:
         shown.append(_omission(law))
     return [*shown, *domain_blocks(law.domain, law.style)]
@@ -71,7 +72,9 @@ def _omission(law: Distribution) -> Paragraph:
     else:
         reason = "are too long to show"
     values = ", or give the parameters values with .subs()" * bool(law.masses.free_symbols)
-    return Paragraph(f"The exact cells {reason}. Ask for them with .exact() or .cells{values}.")
+    return Paragraph(
+        f"The exact cells {reason}.", Hint(f" Ask for them with .exact() or .cells{values}.")
+    )
 
 
 def in_full(law: Distribution) -> list[Block]:
@@ -100,10 +103,11 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
             )
             parts -= {part, below}
     nodes += map(style.node, sympy.ordered(parts))
-    if len(nodes) > SHOWN_CONDITIONS:
-        nodes[3:] = [f"{len(nodes) - 3:,} more conditions, which are listed in .domain"]
-    boundary = " The boundary is left out: use .subs() for a point on it." * bool(ends)
-    return [Paragraph("This holds for ", *listing(nodes), f".{boundary}")]
+    rest = [Hint(", which are listed in .domain")] * (len(nodes) > SHOWN_CONDITIONS)
+    if rest:
+        nodes[3:] = [f"{len(nodes) - 3:,} more conditions"]
+    boundary = [" The boundary is left out", Hint(": use .subs() for a point on it"), "."]
+    return [Paragraph("This holds for ", *listing(nodes), *rest, ".", *boundary * bool(ends))]
 
 
 def unused(names: set[str], candidates: str) -> str:
@@ -254,7 +258,8 @@ def _log_linear(law: Distribution, masses: LogLinear) -> list[Block]:
         # Interactions say more than main effects, so each order keeps its first few terms.
         orders = itertools.groupby(sorted(terms, key=len), key=len)
         terms = [term for _, group in orders for term in itertools.islice(group, 3)][:SHOWN_TERMS]
-        note = [Paragraph(f"The exponent has {len(masses.terms):,} terms. They are in .formula.")]
+        count = f"The exponent has {len(masses.terms):,} terms."
+        note = [Paragraph(count, Hint(" They are in .formula."))]
     exponent = law.style.node(LogLinear(law.space, {t: masses.terms[t] for t in terms}).exponent)
     if note:
         exponent += Name("...")

@@ -17,6 +17,7 @@ from sympy import Add, Expr, Rational, S, Symbol, log
 
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph
 from symcompat.display.formulas import PLACES, Style, approximation, decimal_node, is_long
+from symcompat.display.hints import hinted
 from symcompat.display.inline import plain_text
 from symcompat.display.nodes import Subscript
 from symcompat.errors import ModelError, TooLarge, Unsupported
@@ -160,7 +161,8 @@ class Working(Reader):
         try:
             yield
         except (TooLarge, Unsupported) as error:
-            self.blocks[start:] = [Paragraph(f"The working is left out: {str(error).rstrip('.')}.")]
+            words = f"The working is left out: {str(error).rstrip('.')}."
+            self.blocks[start:] = [Paragraph(*hinted(words))]
 
     def expr(self, node: Node) -> Expr:
         return self._meanings[node] if node in self._meanings else super().expr(node)

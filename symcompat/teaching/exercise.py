@@ -12,6 +12,7 @@ from sympy import Symbol
 
 from symcompat.display.blocks import Block, Heading, Numbered, Paragraph
 from symcompat.display.document import Document
+from symcompat.display.hints import without_hints
 from symcompat.errors import ModelError, quoted
 from symcompat.limits import limits
 from symcompat.models import Model
@@ -77,7 +78,7 @@ class Sheet(Result):
                 Heading("Working"),
                 Numbered(tuple(tuple(problem.derivation()) for problem in problems)),
             ]
-        return blocks
+        return without_hints(blocks)
 
     def _pages(self, title: str) -> Iterator[tuple[Heading, Sequence[Problem]]]:
         for number, problems in enumerate(progress(self.variants, "Writing"), 1):

@@ -14,6 +14,7 @@ from symcompat.compatibility import coefficients
 from symcompat.display.blocks import Block, Equations, Grid, Heading, Paragraph
 from symcompat.display.document import Document
 from symcompat.display.formulas import PLACES, decimal_node
+from symcompat.display.hints import hinted, without_hints
 from symcompat.errors import SymcompatError
 from symcompat.exact.digits import Rounding
 from symcompat.models import Model
@@ -54,7 +55,7 @@ def report(model: Model, order: Any = None) -> Document:
         blocks += [Heading(_SETTLING), _refusal(error)]
     if status == "incompatible" and model.specification.space.finite:
         blocks += _section("How far is it from compatible?", lambda: _distance(model))
-    return Document(tuple(blocks))
+    return Document(without_hints(blocks))
 
 
 def _scan_sections(model: Model, scan: Scan, status: str) -> list[Block]:
@@ -84,7 +85,7 @@ def _section(heading: str, content: Callable[[], Sequence[Block]]) -> list[Block
 
 
 def _refusal(error: SymcompatError) -> Paragraph:
-    return Paragraph(f"This is not worked out. {error}")
+    return Paragraph("This is not worked out. ", *hinted(str(error)))
 
 
 def _distance(model: Model) -> list[Block]:
@@ -94,10 +95,10 @@ def _distance(model: Model) -> list[Block]:
         blocks: list[Block] = [Paragraph(lead), *model.gaps().blocks()]
         words = "Giving each term the mean of its coefficients makes the models compatible"
         if len(stated.conditionals) > REPAIRED_MODELS:
-            return [*blocks, Paragraph(f"{words}. That model is .repaired().")]
+            return [*blocks, Paragraph(f"{words}.")]
         return [*blocks, Paragraph(f"{words}:"), *model.repaired().blocks()]
     if stated.space.size > NEAREST_STATES:
-        return [Paragraph("The nearest joint takes a large linear program. Ask for .nearest().")]
+        return [Paragraph("The nearest joint takes a large linear program, and is left out.")]
     return list(model.nearest().derivation())
 
 
@@ -150,7 +151,7 @@ def _orders(model: Model, scan: Scan) -> Sequence[Block]:
     if not 1 < len(scan.order) == len(model.conditionals) <= COMPARED_UPDATES:
         return []
     if scan.space.size > COMPARED_STATES or scan.free_symbols:
-        return [Paragraph("It can. To see the law of each order, use .compare_orders().")]
+        return [Paragraph("It can: without a common joint, each order may have its own law.")]
     comparison = compare(scan)
     if scan.space.size <= 4:
         return comparison.blocks()

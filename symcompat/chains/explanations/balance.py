@@ -15,6 +15,7 @@ from symcompat.chains.operator import Operator
 from symcompat.chains.scan import Scan
 from symcompat.display.blocks import Grid, Inline
 from symcompat.display.formulas import approximation, decimal_node, is_long, product
+from symcompat.display.hints import Hint
 from symcompat.exact.weights import Weights, summed
 from symcompat.notation.syntax import Conditioned, Name, Node, Probability, equation
 from symcompat.probability.derivations import named
@@ -97,7 +98,7 @@ class Transitions:
         if isinstance(chain, Scan):
             self._write_entry(work, chain)
         if not is_exact and chain.free_symbols:
-            work.say("The matrix of these chances is too long to show. It is in .kernel.")
+            work.say("The matrix of these chances is too long to show.", Hint(" It is in .kernel."))
             return False
         states = [_levels(kept, k) for k in range(kept.size)]
         rows = (

@@ -12,6 +12,7 @@ from symcompat.chains.explanations import balance, pair
 from symcompat.chains.explanations.balance import Transitions
 from symcompat.chains.scan import Scan
 from symcompat.display.blocks import Block, Inline, listing
+from symcompat.display.hints import Hint
 from symcompat.display.nodes import Subscript
 from symcompat.notation.syntax import Conditioned, Group, Node, Number, Probability
 from symcompat.probability.derivations import Cells
@@ -37,7 +38,7 @@ def of_chain(chain: Chain) -> list[Block]:
     work = _begun(chain)
     _solve(work, chain, chain.stationary_laws()[:CLASSES])
     if len(chain.periods) > CLASSES:
-        work.say("The other laws are in .stationary_laws().")
+        work.say(Hint("The other laws are in .stationary_laws()."))
     return [*work.blocks, *achieved(chain)]
 
 
@@ -64,20 +65,19 @@ def achieved(chain: Chain) -> list[Block]:
         return []
     work = _working(chain)
     if chain.space.size > (4 if chain.free_symbols else DIAGNOSED):
-        work.say("To compare the specified conditionals with the law's own, use .diagnose().")
+        work.say(_OWN, Hint(" To compare them, use .diagnose()."))
         return work.blocks
     with work.passage():
         diagnosis = chain.diagnose()
-        words = "The law has conditionals of its own, which need not be the specified ones."
         table = chain.updates[0].table.completed(chain.space)
         entry = table.entry(0, table.targets.size - 1)
         values = short_cells(diagnosis.law, 16) if chain.sweep.rational else None
         cells = values and Cells(work, chain.space, values)
         if cells and entry.given and cells.value(Probability(entry.given)) != 0:
-            work.say(words, " From its cells, for example,")
+            work.say(_OWN, " From its cells, for example,")
             work.show(work.line(cells.value(entry), entry, cells.ratio(entry)), under=cells.source)
         else:
-            work.say(words)
+            work.say(_OWN)
         if not chain.sweep.rational:
             _odds_ratio(work, chain, diagnosis.law)
         if chain.free_symbols and not pair.is_plain(chain):  # the formulas would swamp a table
@@ -150,6 +150,7 @@ def of_update(step: int, scan: Scan, law: Distribution) -> list[Block]:
     return [*work.blocks, *law.blocks()]
 
 
+_OWN = "The law has conditionals of its own, which need not be the specified ones."
 _KEPT = (
     "These conditionals all belong to one joint distribution. Redrawing a variable from its own "
     "conditional leaves a joint as it was, and so does a whole sweep."

@@ -7,6 +7,7 @@ from sympy import Add, Dummy, Expr, S
 from symcompat.compatibility.explanations.construction import working
 from symcompat.compatibility.nearest import Nearest
 from symcompat.display.blocks import Block
+from symcompat.display.hints import Hint
 from symcompat.display.nodes import Subscript
 from symcompat.notation.syntax import Node, Number, Probability, equation
 from symcompat.probability.table import Table
@@ -32,8 +33,8 @@ def steps(nearest: Nearest) -> list[Block]:
     if cells is None or len(nearest.multipliers) > GAPS:
         work.say(
             "No joint does better. Some multiples of the gaps, whose sizes add up to at most 1, "
-            "have a sum in which every cell has at least that coefficient. They are in "
-            ".multipliers."
+            "have a sum in which every cell has at least that coefficient.",
+            Hint(" They are in .multipliers."),
         )
         return work.blocks
     with work.passage():

@@ -14,6 +14,7 @@ from symcompat.compatibility.overlapping.constraints import Constraints, Point, 
 from symcompat.compatibility.overlapping.parts import scope
 from symcompat.compatibility.witnesses import SHOWN, EmptyRow, Witness, row_node
 from symcompat.display.blocks import Block, Equations, Grid, Paragraph
+from symcompat.display.hints import Hint
 from symcompat.errors import Unsupported
 from symcompat.exact.programs.lp import Infeasible, Optimum
 from symcompat.exact.sweep import Array
@@ -144,14 +145,18 @@ class Imbalance(Witness):
     def blocks(self) -> Sequence[Block]:
         style, listed = self.specification.style, list(self.multipliers.items())
         rows = tuple((self._equation(place), style.node(y)) for place, y in listed[: 2 * SHOWN])
-        more = f" The first {len(rows)} of {len(listed):,} are shown; see .multipliers."
+        more = [
+            f" The first {len(rows)} of {len(listed):,} are shown",
+            Hint("; see .multipliers"),
+            ".",
+        ]
         terms = [cell if c == 1 else style.node(c) * cell for cell, c in self._sum[: 2 * SHOWN]]
         terms += [Name("...")] * (len(terms) < len(self._sum))
         marginal = any(not self.specification.conditionals[k].given for (k, _, _), _ in listed)
         return [
             Paragraph(
-                "A joint meets the equation of each stated entry."
-                + more * (len(rows) < len(listed))
+                "A joint meets the equation of each stated entry.",
+                *more * (len(rows) < len(listed)),
             ),
             Grid(("equation", "times"), rows),
             Paragraph(
