@@ -1,6 +1,7 @@
 """Documents that are hard to typeset, and the reports of the example models."""
 
 import random
+import string
 from functools import cache
 from pathlib import Path
 
@@ -12,9 +13,11 @@ import symcompat as sc
 from symcompat.display.blocks import Equations, Grid, Heading, Numbered, Paragraph
 from symcompat.display.document import Document
 from symcompat.display.formulas import Style
+from symcompat.display.nodes import Phrase
 from symcompat.exact.spectrum import RootRadius
+from symcompat.notation.characters import GREEK
 from symcompat.notation.parser import parse
-from symcompat.notation.syntax import Name, Probability, Text, equation
+from symcompat.notation.syntax import Call, Name, Negation, Probability, Text, equation
 
 MODELS = sorted((Path(__file__).parent.parent / "notebooks" / "models").iterdir())
 NAMES = [
@@ -22,6 +25,16 @@ NAMES = [
     *("年齢", "возраст", "a\x00\x1b[2Jb", "two\nlines", "x\u202ey", "#1", "~^", "[1](x)", "*a*"),
     *("`c`", "a--b", "}{", "$$", "&amp;", "</math><script>", "😀", "e\u0301", "\ud800", "M" * 90),
 ]
+WEATHER = """
+    weather in {sun, cloud, rain}
+    mode in {walk, bike, bus}
+    P(mode=walk | weather=sun) = 0.5 \n P(mode=bike | weather=sun) = 0.5
+    P(mode=walk | weather=cloud) = 0 \n P(mode=bike | weather=cloud) = 0.25
+    P(mode=walk | weather=rain) = 0.1 \n P(mode=bike | weather=rain) = 0
+    P(weather=sun | mode=walk) = 2/3 \n P(weather=cloud | mode=walk) = 0
+    P(weather=sun | mode=bike) = 0.6 \n P(weather=rain | mode=bike) = 0
+    P(weather=sun | mode=bus) = 0 \n P(weather=cloud | mode=bus) = 0.3
+"""
 
 
 def names():
@@ -130,7 +143,32 @@ def awkward_model():
     return sc.report(sc.model(text)).blocks()
 
 
-HARD = [names, alphabet, constructs, long_formulas, tables, sheet, awkward_model]
+def named_levels():
+    model = sc.model(WEATHER)
+    return [*sc.report(model).blocks(), *sc.exercise(model, count=3).solutions().blocks()]
+
+
+def full_lines():
+    """Lines of one repeated glyph, and fractions of every width, which test the estimates."""
+    glyphs = [*map(Name, [*string.ascii_letters, *GREEK]), *map(Text, string.printable[:94])]
+    fractions = (Name("t") / Text("n " * size + "n") for size in range(28, 42))
+    return [
+        *(Equations(Phrase((Phrase((glyph,) * 5), Text(" .")) * 20)) for glyph in glyphs),
+        *(Equations(equation(Name("q"), f - Call("expit", (f,)), Negation(f))) for f in fractions),
+    ]
+
+
+HARD = [
+    names,
+    alphabet,
+    constructs,
+    long_formulas,
+    tables,
+    sheet,
+    awkward_model,
+    named_levels,
+    full_lines,
+]
 
 
 @cache

@@ -45,6 +45,22 @@ def page(*blocks):
         (PLAIN, Y - 1, "Y - 1", "Y - 1"),
         (PLAIN, Y - log(3), "log(1/3) + Y", r"\operatorname{log}\left( \frac{1}{3} \right) + Y"),
         (PLAIN, b - log(3), "b - log(3)", r"b - \operatorname{log}(3)"),
+        (PLAIN, log(X) * Y, "Y log(X)", r"Y\,\operatorname{log}(X)"),
+        (PLAIN, (a - 1) * log(X), "(a - 1) log(X)", None),
+        (PLAIN, sympy.sqrt(2 * sympy.pi * t), "sqrt(2 pi t)", r"\sqrt{2\pi t}"),
+        (PLAIN, 1 / sympy.sqrt(2 * sympy.pi * t), "1/sqrt(2 pi t)", None),
+        (PLAIN, sympy.sqrt(a) * sympy.sqrt(b), "sqrt(a) sqrt(b)", None),  # both may be negative
+        (
+            Style({Rational(9, 50): "0.18"}),
+            224 * Rational(9, 50) ** k / 123,
+            "(224/123) * 0.18^k",
+            r"\frac{224}{123} \times 0.18^{k}",
+        ),
+        (PLAIN, -3 * t / (t - 1), "3t/(1 - t)", None),
+        (PLAIN, (a - 1) / (t - 1), "(1 - a)/(1 - t)", None),
+        (PLAIN, (1 - a) * -t / (t - 1) ** 2, "-t(1 - a)/(t - 1)^2", None),
+        (PLAIN, -(a * (b - 1) / (t - 1)), "a(b - 1)/(1 - t)", None),
+        (PLAIN, Symbol("gamma") + Symbol("delta"), "gamma + delta", r"\gamma + \delta"),
         (PLAIN, c * (b - a), "c(b - a)", "c(b - a)"),
         (PLAIN, exp(a + b + c) / Symbol("Z"), "e^(a + b + c)/Z", r"\frac{e^{a + b + c}}{Z}"),
         (PLAIN, exp(a / 2) * t, "e^(a/2) t", "e^{a/2}t"),
@@ -201,6 +217,49 @@ def test_remarks_wrap_beside_the_rest_of_their_row():
     text = str(page(Grid(("line", "mark", "remark"), (("1", "wrong", "A long remark. " * 12),))))
     assert re.match(r" +line \| mark +remark\n.*\n +1 +\| wrong +A long", text)
     assert text.count("remark.") == 12
+
+
+def test_a_table_names_its_variable_once_rather_than_split():
+    levels = {"weather": ["sun", "rain"], "way_to_work": ["walk", "bike", "bus", "tram"]}
+    law = sc.joint(levels, range(1, 9))
+    header = str(law).splitlines()[0].split()
+    assert header == ["|", "way_to_work=walk", "bike", "bus", "tram", "|", "total"]
+    assert law.latex(document=True).count(r"\begin{array}") == law.html().count("<table") == 2
+
+
+def test_decimals_go_below_their_fractions_rather_than_split_a_table():
+    entry = Style().valued(Rational(10605750, 12913019))
+    table = page(Grid(("", *"abcd"), (("X", *[entry] * 4),)))
+    assert [line.split()[-1] for line in str(table).splitlines()][2:] == [
+        "10605750/12913019",
+        "0.8213",
+    ]
+    assert table.latex().count(r"\begin{array}") == 1
+    assert table.latex().count(r"\frac{10605750}{12913019}") == 4
+
+
+def test_labels_and_numbers_stay_whole_beside_a_column_of_marks():
+    number, label = Number("0.7193346548679931"), parse("P(A=1 | B=0, C=0)")
+    entry = Style().valued(Rational(10605750, 12913019))
+    latex = page(
+        Grid(("", "specified", "achieved", "equal"), ((label, number, entry, "no"),))
+    ).latex()
+    assert all(latex_math(node) in latex for node in (number, label, entry.operands[0]))
+
+
+def test_a_page_never_ends_inside_a_row():
+    entry = Style().valued(Rational(10605750, 12913019))
+    latex = page(Grid(("", *"abcd"), (("X", *[entry] * 4),) * 20)).latex()
+    assert latex.count("\\\\*\n") == 20
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "count"), [("smoker", "medical", 1), ("hypertension", "medication", 2)]
+)
+def test_an_odds_ratio_stays_stacked(x, y, count):
+    a, b, c, d = (parse(f"P({x}={i}, {y}={j})") for i in (0, 1) for j in (0, 1))
+    latex = page(Equations(equation(syntax.Text("OR"), d * a / (b * c)))).latex()
+    assert latex.count(r"\frac") == count and "/" not in latex
 
 
 def test_wide_characters_keep_columns_straight():

@@ -193,7 +193,8 @@ def test_the_solutions_open_with_a_key():
     key = "".join(str(sheet.solutions()).split("Working")[0].split())
     verdict, entry, law = map(expected, sheet.problems)
     assert f"1.{verdict.capitalize()}" in key and f"={entry}.3." in key
-    assert f"P(X=1,Y=0)={law[2]}and" in key
+    a, b, c, d = (cell * 57 for cell in law)
+    assert f"X=0|{a}/57{b}/57|{a + b}/57X=1|{c}/57{d}/57|{c + d}/57" in key
 
 
 def test_each_variant_starts_a_page_and_sheets_pickle():

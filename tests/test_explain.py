@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import random
+import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -20,6 +21,8 @@ from symcompat.notation.syntax import Name, Number, Relation, equation
 from symcompat.probability.masses import Known
 from symcompat.probability.variables import Space
 from symcompat.probability.working import Working, WrongStep, held_by, in_any_joint, stated_in
+
+import gallery
 
 MODELS = Path(__file__).parents[1] / "notebooks" / "models"
 STABLE = "P(X=1|Y=0) = 0.20 \n P(X=1|Y=1) = 0.80 \n P(Y=1|X=0) = 0.20 \n P(Y=1|X=1) = 0.50"
@@ -320,3 +323,41 @@ def test_a_large_model_has_a_short_report():
     handout = str(sc.report(sc.model("\n".join(lines))))
     assert "Incompatible" in handout and "past the limit" in handout
     assert handout.count("\n") < 250
+
+
+@pytest.mark.parametrize(
+    ("model", "fact"),
+    [
+        (SYMBOLIC, "each order may have its own law."),
+        (
+            "X in {0, 1, 2} \n P(X|Y) ∝ exp(X/2 + X Y) \n logit P(Y=1|X) = 0.3 + 0.7X",
+            "The exact cells are too long to show.",
+        ),
+        (gallery.WEATHER, "every cell has at least that coefficient."),
+        (
+            "P(X=1|Y) = a + Y/4 \n P(Y=1|Z) = 0.2 + Z/4 \n P(Z=1|X) = 0.3 + X/2",
+            "program on numbers.",
+        ),
+    ],
+)
+def test_handouts_keep_the_facts_and_name_no_python(model, fact):
+    handout = text(sc.report(sc.model(model)))
+    assert fact in handout
+    assert not re.search(r" \.[a-z]", handout)
+
+
+def test_hints_are_shown_at_the_prompt():
+    has(sc.model(gallery.WEATHER).nearest(), "that coefficient. They are in .multipliers.")
+
+
+def test_the_worked_conditional_is_one_that_the_law_misses():
+    has(
+        sc.model(gallery.WEATHER).stationary(), "example, P(mode=bike | weather=sun) = ", "= 85/171"
+    )
+
+
+def test_a_diagnosis_lists_every_entry_or_says_that_it_does_not():
+    whole = text(sc.model(gallery.WEATHER).scan().diagnose())
+    assert "P(mode=bus | weather=rain) | 0.9" in whole and "Only the first" not in whole
+    cut = sc.model("X in {0, 1, 2} \n Y in {0, 1, 2, 3} \n P(X|Y) ∝ 1 + X Y \n P(Y|X) ∝ 1 + X + Y")
+    assert "Only the first 9 entries" in text(cut.scan().diagnose())

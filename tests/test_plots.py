@@ -1,6 +1,7 @@
 """The data that each plot draws, against values worked out by hand."""
 
 import io
+import itertools
 import subprocess
 import sys
 
@@ -15,6 +16,8 @@ from numpy.testing import assert_allclose
 
 import symcompat as sc
 from symcompat.teaching.plotting.plots import plot
+
+import gallery
 
 PAIR = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \n P(Y=1 | X) = 0.2 + 0.3 X")
 VARIED = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \n P(Y=1 | X=0) = 0.2 \n P(Y=1 | X=1) = t")
@@ -67,6 +70,24 @@ def test_a_diagram_has_an_arrow_for_each_possible_move():
 def test_a_diagram_shows_formulas():
     ax = drawn(sc.chain([["1 - a", "a"], ["b", "1 - b"]]))
     assert texts(ax.texts)[2:] == ["1 - a", "a", "b", "1 - b"]
+
+
+@pytest.mark.parametrize("inches", [4, 5, 7])
+@pytest.mark.parametrize("entries", [("0.3", "0.6", "0.25", "0.9"), ("s", "1 - s", "1/4", "t")])
+def test_the_labels_of_a_diagram_do_not_meet(entries, inches):
+    lines = "P(X=1|Y=0) = {} \n P(X=1|Y=1) = {} \n P(Y=1|X=0) = {} \n P(Y=1|X=1) = {}"
+    figure = Figure((inches, inches))
+    ax = plot(sc.model(lines.format(*entries)).scan(), ax=figure.subplots())
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) == 4 + 16
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_the_states_of_a_diagram_share_one_size_of_type():
+    ax = drawn(sc.model(gallery.WEATHER).scan())
+    assert texts(ax.texts)[:2] == ["sun\nwalk", "sun\nbike"]
+    assert len({text.get_size() for text in ax.texts}) == 1
 
 
 def test_specified_against_achieved():

@@ -11,7 +11,7 @@ import numpy as np
 from sympy import Symbol
 
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph, listing
-from symcompat.display.formulas import is_long
+from symcompat.display.formulas import approximation, decimal_node, is_long
 from symcompat.errors import TooLarge
 from symcompat.exact.balls import floors
 from symcompat.exact.sweep import Array
@@ -28,7 +28,7 @@ from symcompat.probability.tabulation import domain_blocks, rounded
 if TYPE_CHECKING:
     from symcompat.chains.scan import Scan
 
-SHOWN = 8  # entries of each conditional
+SHOWN = 9  # entries of each conditional
 BITS = 128
 
 _MARKS = {True: "yes", False: "no", None: "undecided"}
@@ -166,7 +166,7 @@ class Diagnosis(Result):
             "always reproduced" if self.free_symbols else "reproduced",
         )
         blocks: list[Block] = [Grid(header, tuple(rows))]
-        if any(len(t.weights) * (t.targets.size - 1) > SHOWN for t in self.specified.values()):
+        if any(len(_entries(table)) > SHOWN for table in self.specified.values()):
             blocks.append(
                 Paragraph(f"Only the first {SHOWN} entries of each conditional are listed.")
             )
@@ -199,20 +199,20 @@ class Diagnosis(Result):
 
     def _rows(self, table: Table, marks: Array) -> list[tuple[Inline, ...]]:
         masses, style, visited = self._masses(table), self.scan.style, self._visited(table)
-        first = int(table.targets.size == 2)  # the other entry of a binary row adds nothing
         rows: list[tuple[Inline, ...]] = []
-        for index in range(min(SHOWN, len(table.weights) * (table.targets.size - first))):
-            row, column = divmod(index, table.targets.size - first)
-            column += first
+        for index in _entries(table)[:SHOWN]:
+            row, column = divmod(index, table.targets.size)
             if not table.stated[row]:
                 continue
-            specified = style.valued(table.value(row, column))
+            specified = style.valued(value := table.value(row, column))
             if not visited[row]:
                 rows.append((table.entry(row, column), specified, "never visited", ""))
                 continue
-            achieved = (
-                specified if marks[row, column] else self._achieved(masses, table, row, column)
-            )
+            achieved: Inline = specified
+            if not marks[row, column]:
+                achieved = self._achieved(masses, table, row, column)
+            elif not value.is_Rational and (digits := approximation(value)) is not None:
+                achieved = decimal_node(digits)  # like its neighbours, and it saves a wide column
             rows.append((table.entry(row, column), specified, achieved, _MARKS[marks[row, column]]))
         return rows
 
@@ -226,3 +226,8 @@ class Diagnosis(Result):
             if not is_long(value):
                 return self.scan.style.valued(value)
         return "a long formula" if masses.free_symbols else rounded(masses, ratio)[0]
+
+
+def _entries(table: Table) -> range:
+    """The places of the entries worth listing. The first of a binary row adds nothing."""
+    return range(table.weights.size)[1::2] if table.targets.size == 2 else range(table.weights.size)

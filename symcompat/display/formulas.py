@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, Rational, S
@@ -20,6 +20,7 @@ from symcompat.errors import SymcompatError
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import Indicator, exponent_of
 from symcompat.exact.numbers import Estimate, numeral
+from symcompat.notation.characters import GREEK
 from symcompat.notation.syntax import (
     Call,
     Group,
@@ -39,6 +40,15 @@ PLACES = 4  # of the decimal that is shown beside an exact value
 LONGEST_DECIMAL = 20
 LONGEST_FRACTION = 200  # bits, past which only the decimal is shown
 
+Powers: TypeAlias = list[tuple[Expr, Expr]]
+"""The base and the exponent of each factor of a product."""
+
+# Each Greek letter sorts beside the Latin letter with the same place in its alphabet.
+_GREEK_KEYS = {
+    name: chr(ord(letter) - ord("α") + ord("a")) + name
+    for name, letter in GREEK.items()
+    if "α" <= letter <= "ω"
+}
 _PHI = sympy.Function("Phi")
 
 
@@ -144,15 +154,21 @@ class Style:
 
     def _product(self, expr: Expr) -> Node:
         coefficient, rest = expr.as_coeff_Mul()
-        if coefficient.is_negative:
+        powers = [
+            (f, S.One) if f is S.ImaginaryUnit else f.as_base_exp() for f in Mul.make_args(rest)
+        ]
+        # Signs go into factors such as `t - 1`, which for a probability reads better as `1 - t`.
+        turned = [j for j, (base, k) in enumerate(powers) if k.is_odd and self._is_less_one(base)]
+        turned.sort(key=lambda j: bool(powers[j][1].is_negative))  # one left over is above the line
+        if coefficient.is_negative and not turned:
             return _negated(self._node(-expr))
+        for j in turned[(len(turned) + bool(coefficient.is_negative)) % 2 :]:
+            powers[j], coefficient = (-powers[j][0], powers[j][1]), -coefficient
         for factor in Mul.make_args(rest):
             if isinstance(factor, Estimate) and factor.value < 0:
                 opposite = Estimate(-factor.value, factor.radius)
                 return _negated(self._node(expr / factor * opposite))
-        powers = [
-            (f, S.One) if f is S.ImaginaryUnit else f.as_base_exp() for f in Mul.make_args(rest)
-        ]
+        coefficient, powers = _under_one_root(coefficient, powers)
         exponent = Add(*(k for base, k in powers if base is S.Exp1))
         above: list[Node] = []
         below: list[Node] = []
@@ -173,10 +189,22 @@ class Style:
             above.insert(0, Power(Name("e"), self.node(exponent)))
         number = self.node(coefficient)
         parts = (number.top, number.bottom) if isinstance(number, Quotient) else (number,)
+        if (
+            not below
+            and parts[0] != Number("1")
+            and any(base.is_Rational for base, k in powers if not k.is_number)
+        ):
+            parts = (number,)  # a geometric term leads with its whole coefficient
         for factors, part in zip((above, below), parts, strict=False):
             if part != Number("1"):
                 factors.insert(0, part)
         return Quotient(product(above), product(below)) if below else product(above)
+
+    def _is_less_one(self, base: Expr) -> bool:
+        """Whether a factor is a formula in parameters, less 1."""
+        if not base.is_Add or S.NegativeOne not in base.args:
+            return False
+        return bool(names := _names(base)) and self.last.isdisjoint(names)
 
     def _power(self, base: Expr, exponent: Expr) -> Node:
         if exponent is S.Half:
@@ -190,7 +218,14 @@ class Style:
         is_variable = base.is_Symbol and base.name in self.last
         is_last = isinstance(base, Indicator | sympy.Sum | sympy.Integral)
         names = list(map(_natural, _names(base)))
-        return is_last, is_variable, base.is_Add, not base.is_Atom, names
+        return (
+            is_last,
+            isinstance(base, sympy.log),
+            is_variable,
+            base.is_Add,
+            not base.is_Atom,
+            names,
+        )
 
 
 def product(factors: list[Node]) -> Node:
@@ -269,6 +304,27 @@ def _unsigned_logarithm(expr: Any) -> Any:
     return expr
 
 
+def _under_one_root(coefficient: Expr, powers: Powers) -> tuple[Expr, Powers]:
+    """A product with one square root above the line, and one below, where that is the same."""
+    above, below = ([base for base, k in powers if k == half] for half in (S.Half, -S.Half))
+    if len(above + below) < 2 or any(
+        sum(not base.is_positive for base in bases) > 1 for bases in (above, below)
+    ):
+        return coefficient, powers
+    # SymPy writes 1/sqrt(2 pi) as sqrt(2)/(2 sqrt(pi)).
+    for base in [base for base in above if base.is_Integer and below and coefficient.is_Rational]:
+        if coefficient.q % base == 0:
+            above.remove(base)
+            below.insert(0, base)
+            coefficient *= base
+    roots = [
+        (Mul(*bases, evaluate=False), k)
+        for bases, k in ((above, S.Half), (below, -S.Half))
+        if bases
+    ]
+    return coefficient, [pair for pair in powers if pair[1] not in (S.Half, -S.Half)] + roots
+
+
 def _odds(total: Expr) -> tuple[Expr, Expr] | None:
     """The positive `c` and the `u` of a sum `1 + c exp(u)`."""
     if not total.is_Add or len(total.args) != 2:
@@ -295,8 +351,9 @@ def _names(expr: Expr) -> list[str]:
 
 
 def _natural(name: str) -> tuple[str, int, str]:
-    """An order on names in which `X2` comes before `X10`."""
-    return (stem := name.rstrip("0123456789")), len(name) - len(stem), name
+    """An order on names in which `X2` comes before `X10`, and `gamma` before `delta`."""
+    stem = name.rstrip("0123456789")
+    return _GREEK_KEYS.get(stem.rstrip("_"), stem), len(name) - len(stem), name
 
 
 def _is_numeral(node: Node) -> bool:

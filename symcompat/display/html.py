@@ -12,7 +12,7 @@ from symcompat.display.mathml import MathMLWriter
 from symcompat.display.pieces import Row, segments
 from symcompat.display.typeset import ROOM
 
-WRITER = MathMLWriter(ROOM + 2, abridged=True)
+WRITER = MathMLWriter(ROOM + 4, abridged=True)
 STYLE = """
 :root { color-scheme: light dark; }
 body { font: 17px/1.45 "Latin Modern Roman", Cambria, Georgia, serif; max-width: 39em;

@@ -78,8 +78,9 @@ class LatexWriter(Typesetter):
         return r"\bigg" + self.mark(bracket)
 
     def array(self, rows: list[list[str]], alignment: str) -> str:
-        newline = r" \\[0.3em] " if any(r"\frac" in cell for r in rows for cell in r) else r" \\ {}"
-        body = newline.join(" & ".join(row) for row in rows)
+        newline = r" \\[0.3em] " if any(r"\frac" in cell for r in rows for cell in r) else r" \\ "
+        # Without the braces, a leading [ would be taken for an option.
+        body = newline.join("{}" * row[0].startswith("[") + " & ".join(row) for row in rows)
         return rf"\begin{{array}}{{{alignment * len(rows[0])}}} {body} \end{{array}}"
 
     def letter(self, name: str) -> str:

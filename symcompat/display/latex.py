@@ -27,6 +27,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \AtBeginDocument{\abovedisplayshortskip=\abovedisplayskip}
 """
 WRITER = LatexWriter(ROOM, abridged=True)
+PAGE_WRITER = replace(WRITER, room=39)  # the margins above leave 39.5 ems
 LIST_INDENT = 2.5
 KEPT_LINES = 12  # the most that are kept on one page
 ALIGNED_LINES = 200  # amsmath holds a whole alignment in memory, and reads it twice
@@ -49,7 +50,7 @@ def as_latex(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
 
 def as_latex_document(blocks: Iterable[Block]) -> str:
     """A whole document."""
-    return f"{PREAMBLE}\\begin{{document}}\n\n{as_latex(blocks)}\n\n\\end{{document}}"
+    return f"{PREAMBLE}\\begin{{document}}\n\n{as_latex(blocks, PAGE_WRITER)}\n\n\\end{{document}}"
 
 
 def as_math(blocks: Iterable[Block], writer: LatexWriter = WRITER) -> str:
@@ -153,27 +154,32 @@ def _cell(row: Row, writer: LatexWriter, is_continued: bool = False) -> str:
     return r"\displaystyle " * is_tall(row) + "{}" * (is_continued and bool(markup)) + markup
 
 
-def _rows(panel: Panel, writer: LatexWriter, template: str) -> list[str]:
+def _rows(panel: Panel, writer: LatexWriter, template: str, newline: str) -> list[str]:
+    """The rows of a table. The lines within one are joined by `newline`."""
     rows = []
+    is_wrapped = any(len(cell) > 1 for row in panel.rows[1:] for cell in row)
     for k in range(len(panel.rows)):
-        lines = [r"\hline"] * panel.is_ruled(k)
+        lines = []
         for depth, parts in enumerate(panel.lines(k)):
             # An invisible rule keeps fractions clear of each other and of the ruled lines.
-            size = "[-1em]{0pt}{2.7em}" if any(map(is_tall, parts)) else "[-0.4em]{0pt}{1.5em}"
+            drop, height = (1, 2.7) if any(map(is_tall, parts)) else (0.4, 1.5)
+            if is_wrapped and k > 0 and depth == 0:  # space shows where each row begins
+                height += 0.6
+            size = f"[-{drop:g}em]{{0pt}}{{{height:g}em}}"
             first, *rest = (_cell(part, writer, depth > 0) for part in parts)
             cells = (template % markup for markup in (rf"\rule{size} {first}", *rest))
             lines.append(" & ".join(c if c != "$$" else "" for c in cells))
-        rows.append(" \\\\\n".join(lines).replace(r"\hline \\", r"\hline"))
+        rows.append("\\hline\n" * panel.is_ruled(k) + f" {newline}\n".join(lines))
     return rows
 
 
 def _array(panel: Panel, writer: LatexWriter) -> str:
-    body = " \\\\\n".join(_rows(panel, writer, "%s"))
+    body = " \\\\\n".join(_rows(panel, writer, "%s", r"\\"))
     return f"\\begin{{array}}{{{_columns(panel)}}}\n{body}\n\\end{{array}}"
 
 
 def _longtable(panel: Panel, writer: LatexWriter) -> str:
-    header, *rows = _rows(panel, writer, "$%s$")
+    header, *rows = _rows(panel, writer, "$%s$", r"\\*")
     body = " \\\\\n".join(rows).removeprefix("\\hline\n")
     start = f"\\begin{{longtable}}{{{_columns(panel)}}}"
     # The header is set before the body is measured, so it is shown the widest cells first.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from symcompat.display.blocks import Equations, Grid, Inline
 from symcompat.display.escapes import prose
-from symcompat.display.pieces import Rank, Row, broken, width
+from symcompat.display.pieces import Rank, Row, broken, parted, width
 from symcompat.display.writer import Writer
 from symcompat.notation import syntax
 from symcompat.notation.syntax import Node, Text
@@ -84,50 +85,116 @@ class Panel:
         return place == 1 or (self.totals and place == len(self.rows) - 1)
 
 
+@dataclass(frozen=True)
+class Column:
+    """The cells of a column, header first, each written as lines."""
+
+    nodes: tuple[Node, ...]
+    cells: list[list[Row]]
+    padding: float
+
+    @classmethod
+    def of(cls, entries: Iterable[Inline], writer: Writer, padding: float) -> Column:
+        nodes = tuple(Text(prose(cell)) if isinstance(cell, str) else cell for cell in entries)
+        return cls(nodes, [[writer.row(node)] for node in nodes], padding)
+
+    @cached_property
+    def span(self) -> float:
+        return max(width(line) for cell in self.cells for line in cell) + self.padding
+
+    def stacked(self) -> Column:
+        """With the decimal of each `exact ≈ decimal` on a line of its own."""
+        cells = [
+            parted(row, Rank.RELATION) if getattr(node, "operators", ()) == ("≈",) else [row]
+            for node, (row,) in zip(self.nodes, self.cells, strict=True)
+        ]
+        return replace(self, cells=cells)
+
+    def within(self, room: float, writer: Writer) -> Column:
+        """Wrapped to a width. Fractions and numbers stay whole unless they are wider than it."""
+        if self.span <= room:
+            return self
+        narrow, cells = replace(writer, room=room - self.padding), []
+        for node, (row,) in zip(self.nodes, self.cells, strict=True):
+            lines = broken(row, narrow.room)
+            is_over = max(map(width, lines)) > narrow.room
+            cells.append(broken(narrow.row(node), narrow.room) if is_over else lines)
+        return replace(self, cells=cells)
+
+
 def panels(grid: Grid, writer: Writer, padding: float) -> list[Panel]:
-    """A table, split by columns if it is too wide. Each part repeats the labels."""
-    columns = list(zip(grid.header, *grid.rows, strict=True))
-    count = min(grid.labels, len(columns))
-
-    def column(k: int, room: float) -> list[list[Row]]:
-        within = replace(writer, room=room - padding, abridged=True)
-        nodes = (Text(prose(cell)) if isinstance(cell, str) else cell for cell in columns[k])
-        return [broken(within.row(node), within.room) for node in nodes]
-
-    def narrow(first: int, rooms: list[float]) -> None:
-        for k, room in enumerate(rooms, first):
-            if spans[k] > room:
-                written[k] = column(k, room)
-                spans[k] = span(written[k])
-
-    def span(cells: list[list[Row]]) -> float:
-        return max(width(line) for cell in cells for line in cell) + padding
-
-    written = [column(k, writer.room) for k in range(len(columns))]
-    spans = list(map(span, written))
-    rooms = _shares(spans, writer.room)
-    is_roomy = all(r >= min(s, writer.room / 4) for r, s in zip(rooms, spans, strict=True))
-    if is_roomy and any(map(_is_prose, columns[count:])):
-        # Sentences are better wrapped than parted from the rest of their row.
-        narrow(0, rooms)
-    else:
-        spare = max(writer.room - max(spans[count:], default=0), writer.room * 0.6)
-        narrow(0, _shares(spans[:count], spare))
-        narrow(count, [writer.room - sum(spans[:count])] * (len(columns) - count))
+    """A table, split by columns if it cannot be made to fit. Each part repeats the labels."""
+    writer = replace(writer, abridged=True)
+    inner = replace(writer, room=writer.room - padding)
+    entries = list(zip(grid.header, *grid.rows, strict=True))
+    count = min(grid.labels, len(entries))
+    columns = [Column.of(cells, inner, padding) for cells in entries]
+    if _span(columns) > writer.room:
+        has_prose = any(map(_is_prose, entries[count:]))
+        columns = _squeezed(columns, count, writer) or _wrapped(columns, count, writer, has_prose)
     return [
         Panel(
-            [list(row) for row in zip(*(written[k] for k in places), strict=True)],
+            [list(row) for row in zip(*(columns[k].cells for k in places), strict=True)],
             frozenset(
                 at
                 for at, k in enumerate(places)
                 if at and (at == count or (grid.margins and k == len(columns) - 1))
             ),
-            [k < count or _is_prose(columns[k]) or max(map(len, written[k])) > 1 for k in places],
+            [
+                k < count or _is_prose(entries[k]) or max(map(len, columns[k].cells)) > 1
+                for k in places
+            ],
             grid.margins,
         )
-        for group in _groups(spans, count, writer.room)
+        for group in _groups([column.span for column in columns], count, writer.room)
         for places in [[*range(count), *group]]
     ]
+
+
+def _span(columns: Iterable[Column]) -> float:
+    return sum(column.span for column in columns)
+
+
+def _squeezed(columns: list[Column], count: int, writer: Writer) -> list[Column] | None:
+    """The table in one part, if that can be had without breaking up a value.
+
+    Only as far as needed, it names its variable once, stacks decimals, and wraps its labels.
+    """
+    labels, values = columns[:count], _named_once(columns[count:], writer)
+    stacked = [column.stacked() for column in values]
+    if (spare := writer.room - _span(stacked)) < min(_span(labels), writer.room / 3):
+        return None
+    labels = _shared(labels, spare, writer)
+    return next((labels + v for v in (values, stacked) if _span(labels + v) <= writer.room), None)
+
+
+def _named_once(columns: list[Column], writer: Writer) -> list[Column]:
+    """The headers `mode = walk`, `mode = bus` as `mode = walk`, `bus`."""
+    found, last = [], None
+    for column in columns:
+        match column.nodes[0]:
+            case syntax.Conditioned((syntax.Relation((name, level), ("=",)),), ()):
+                if name == last:
+                    column = replace(column, cells=[[writer.row(level)], *column.cells[1:]])
+                last = name
+        found.append(column)
+    return found
+
+
+def _wrapped(columns: list[Column], count: int, writer: Writer, has_prose: bool) -> list[Column]:
+    """Columns that each fit beside the labels."""
+    room, spans = writer.room, [column.span for column in columns]
+    shares = zip(_shares(spans, room), spans, strict=True)
+    if has_prose and all(share >= min(span, room / 4) for share, span in shares):
+        # Sentences are better wrapped than parted from the rest of their row.
+        return _shared(columns, room, writer)
+    labels = _shared(columns[:count], max(room - max(spans[count:], default=0), room * 0.6), writer)
+    return labels + [column.within(room - _span(labels), writer) for column in columns[count:]]
+
+
+def _shared(columns: list[Column], room: float, writer: Writer) -> list[Column]:
+    shares = _shares([column.span for column in columns], room)
+    return [column.within(share, writer) for column, share in zip(columns, shares, strict=True)]
 
 
 def _is_prose(cells: tuple[Inline, ...]) -> bool:

@@ -68,6 +68,12 @@ def broken(row: Row, room: float, indent: float = 0) -> list[Row]:
     return [*lines, row[start:]]
 
 
+def parted(row: Row, rank: int) -> list[Row]:
+    """Lines that end at every place of one rank."""
+    ends = [k for k, piece in enumerate(row) if k and piece.rank == rank]
+    return [row[start:end] for start, end in zip([0, *ends], [*ends, len(row)], strict=True)]
+
+
 def segments(row: Row, room: float) -> list[Row]:
     """Parts of a formula in a sentence, between which a line may or may not end."""
     *parts, last = broken(row, room)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from symcompat.display.escapes import visible
 from symcompat.display.nodes import Iterated
-from symcompat.display.pieces import Piece, Rank, Row, is_tall, joint, nested, width
+from symcompat.display.pieces import Piece, Rank, Row, is_tall, joined, joint, nested, width
 from symcompat.display.writer import SUMS, E, Writer
 from symcompat.notation.characters import GREEK, spelled
 from symcompat.notation.syntax import (
@@ -20,6 +20,7 @@ from symcompat.notation.syntax import (
     Number,
     Power,
     Probability,
+    Product,
     Quotient,
     ungrouped,
 )
@@ -36,11 +37,21 @@ _LETTER = re.compile(
     rf"([A-Za-z]|{'|'.join(map(re.escape, LETTERS))})(?:_?([0-9]{{1,9}}))?('{{,4}})"
 )
 _EMS = {
-    **dict.fromkeys("0123456789/", 0.5),
-    **dict.fromkeys('abcdeghknopqsuvxyz$*?_{}\\^`"', 0.56),
-    **dict.fromkeys("fijlrt()[]", 0.4),
-    **dict.fromkeys(" .,:;!'-|", 0.34),
-    **dict.fromkeys("ABCDEFGHIJKLNOPQRSTUVXYZw+=<>#&~", 0.8),
+    **dict.fromkeys("il,'|[]", 0.28),
+    **dict.fromkeys("fj -.:;!", 0.34),
+    **dict.fromkeys("rstI()", 0.4),
+    **dict.fromkeys("cez", 0.45),
+    **dict.fromkeys("0123456789/ago", 0.5),
+    **dict.fromkeys('bdhknpquvxyJS$*?{}\\^`"', 0.56),
+    **dict.fromkeys("ABCDEFGHKLNOPQRTUVXYZw_+=<>~&", 0.78),
+    **dict.fromkeys("m#%", 0.84),
+}
+_ITALIC_EMS = {
+    **dict.fromkeys("abcdefghijklnopqrstuvxyz", 0.6),
+    **dict.fromkeys("ABCDEFGIJLOPQRSTUVYZw", 0.84),
+    **dict.fromkeys("HKNXm", 0.93),
+    **dict.fromkeys("αβγδεζηθικλμνξπρστυφχψω", 0.7),
+    "…": 1.2,
 }
 
 
@@ -56,9 +67,9 @@ class Typesetter(Writer):
     flat: bool = False
     """Whether fractions take a slash, as they do in an exponent."""
 
-    def fits(self, size: float) -> bool:
+    def fits(self, size: float, spare: float = 7) -> bool:
         """Whether something that cannot be broken leaves space for a few signs around it."""
-        return size <= self.room - 7
+        return size <= self.room - spare
 
     def stacked(self, shape: str, size: float, *parts: Row, tall: bool = True) -> Row:
         return [Piece(self.shape(shape, *map(self.line, parts)), size, tall)]
@@ -82,11 +93,9 @@ class Typesetter(Writer):
         if not (match := _LETTER.fullmatch(spelled(text))):
             return self.text(text)
         stem, index, primes = match.groups()
-        row = [Piece(self.letter(stem), 1.2 if stem == "..." else ems(LETTERS.get(stem, stem)))]
+        row = [Piece(self.letter(stem), _ITALIC_EMS.get(LETTERS.get(stem, stem), 1.1))]
         if index:
             row = self.attached("index", row, self.digits(index))
-        if stem[0].isupper():
-            row = [row[0]._replace(width=row[0].width + 0.1)]
         return self.attached("power", row, self.sign("′") * len(primes)) if primes else row
 
     def function(self, name: str) -> Row:
@@ -115,7 +124,7 @@ class Typesetter(Writer):
         if width(inner) < self.room / 3:
             return [Piece(self.stretched(self.line(inner), brackets), width(inner) + 1.9, True)]
         left, right = (Piece(self.large(mark), 0.8, True) for mark in brackets)
-        return [left, *nested(inner), right]
+        return [left, *joint(Rank.WORD), *nested(inner), right]
 
     def is_slashed(self, row: Row) -> bool:
         return self.flat or len(row) > 2
@@ -127,9 +136,11 @@ class Typesetter(Writer):
             for part, row in ((node.top, top), (node.bottom, bottom))
         )
         size = max(width(above), width(below)) + 0.3
-        if self.flat or not self.fits(size):
-            return super().quotient(node, top, bottom)
-        return self.stacked("fraction", size, above, below)
+        if not self.flat and self.fits(size, spare=4):
+            return self.stacked("fraction", size, above, below)
+        if not self.flat and (ratios := _ratios(node)):
+            return joined(self.infix("*"), map(self.row, ratios))
+        return super().quotient(node, top, bottom)
 
     def script(self, node: Node) -> Row:
         return replace(self, flat=True).row(ungrouped(node))
@@ -208,7 +219,12 @@ class Typesetter(Writer):
         return [Piece(self.words(text), ems(text))]
 
     def sign(self, sign: str) -> Row:
-        return [Piece(self.mark(sign), {" ": 0.17, ",": 0.45, "-": 0.78}.get(sign, 0.45))]
+        return [
+            Piece(
+                self.mark(sign),
+                {" ": 0.17, ",": 0.45, "-": 0.78, "(": 0.39, ")": 0.39}.get(sign, 0.5),
+            )
+        ]
 
     def operator(self, operator: str) -> Row:
         if operator in ("and", "or"):
@@ -244,6 +260,15 @@ class Typesetter(Writer):
 
 def _is_fraction(node: Node) -> bool:
     return isinstance(node, Quotient) and all(isinstance(n, Number) for n in node.children())
+
+
+def _ratios(node: Quotient) -> list[Node]:
+    """`P(a) P(b) / (P(c) P(d))` as the factors `P(a) / P(c)` and `P(b) / P(d)`."""
+    match node:
+        case Quotient(Product(above), Product(below)) if len(above) == len(below):
+            if all(isinstance(factor, Probability) for factor in above + below):
+                return list(map(Quotient, above, below))
+    return []
 
 
 def _is_word(node: Node) -> bool:

@@ -46,7 +46,7 @@ CELL_DIGITS = 30  # the most that fit in a table
 def blocks(law: Distribution) -> list[Block]:
     """The exact cells if they are short, and their certified decimals if they have any."""
     masses, is_listed = law.masses, law.space.size <= LISTED_STATES
-    shown = _exact(law) if law.digits is None and is_listed and masses.quick else []
+    shown = exact_cells(law) if law.digits is None and is_listed and masses.quick else []
     is_whole, is_formula = bool(shown), not shown and isinstance(masses, LogLinear)
     if not shown and isinstance(masses, LogLinear):
         shown += _log_linear(law, masses)
@@ -162,7 +162,8 @@ def _decimal_places(law: Distribution) -> int | None:
     return 0 if law.total == 1 else next(places, None)
 
 
-def _exact(law: Distribution) -> list[Block]:
+def exact_cells(law: Distribution) -> list[Block]:
+    """The table of exact cells and margins, or nothing if they are too long for one."""
     weights, style = law.masses.weights, law.style
     tops, bottom = with_margins(law.space)(weights.values)
     if weights.rational:

@@ -74,7 +74,7 @@ class Sheet(Result):
                 heading,
                 Paragraph(f"The problems were drawn with seed {self.seed}."),
                 Heading("Answers"),
-                Numbered(tuple((problem.answered(),) for problem in problems)),
+                Numbered(tuple(tuple(problem.answered()) for problem in problems)),
                 Heading("Working"),
                 Numbered(tuple(tuple(problem.derivation()) for problem in problems)),
             ]

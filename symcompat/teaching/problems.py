@@ -13,7 +13,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from sympy import Expr, Symbol
 
-from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
+from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.formulas import Style
 from symcompat.display.text import inline_text
 from symcompat.exact.sweep import Array
@@ -23,6 +23,7 @@ from symcompat.probability.distribution import Distribution
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
+from symcompat.probability.tabulation import exact_cells, in_full
 from symcompat.probability.variables import Space
 
 P = TypeVar("P", bound="Problem")
@@ -118,8 +119,8 @@ class Problem(Result):
         """The exact answer: a status, a fraction or a distribution."""
 
     @abstractmethod
-    def answered(self) -> Paragraph:
-        """The answer in a sentence, for the key that a marker uses."""
+    def answered(self) -> Sequence[Block]:
+        """The answer alone, for the key that a marker uses."""
 
     @abstractmethod
     def working(self) -> Sequence[Block]: ...
@@ -181,11 +182,11 @@ class Compatibility(Problem):
     def answer(self) -> str:
         return self.model.check().status
 
-    def answered(self) -> Paragraph:
+    def answered(self) -> Sequence[Block]:
         verdict = self.model.check()
         if verdict.status == "compatible" and verdict.finding.unique:
-            return Paragraph("Compatible, with ", *_cells(verdict.joint), ".")
-        return Paragraph(f"{self.answer.capitalize()}.")
+            return _tabled("Compatible, with the joint", verdict.joint)
+        return [Paragraph(f"{self.answer.capitalize()}.")]
 
     def working(self) -> Sequence[Block]:
         return self.model.check().derivation()
@@ -244,8 +245,8 @@ class MissingEntry(Problem):
     def answer(self) -> Expr:
         return self._row[self.column] / sum(self._row)
 
-    def answered(self) -> Paragraph:
-        return Paragraph(equation(self.entry, _STYLE.node(self.answer)), ".")
+    def answered(self) -> Sequence[Block]:
+        return [Paragraph(equation(self.entry, _STYLE.node(self.answer)), ".")]
 
     def working(self) -> Sequence[Block]:
         entry, node = self.entry, _STYLE.node
@@ -296,16 +297,15 @@ class StationaryLaw(Problem):
     def answer(self) -> Distribution:
         return self.model.stationary(self.order)
 
-    def answered(self) -> Paragraph:
-        return Paragraph(*_cells(self.answer), ".")
+    def answered(self) -> Sequence[Block]:
+        return _tabled("The stationary law is", self.answer)
 
     def working(self) -> Sequence[Block]:
         return self.answer.derivation()
 
 
-def _cells(law: Distribution) -> list[Inline]:
-    states = (Probability(law.space.nodes(k)) for k in range(law.space.size))
-    return listing(list(map(equation, states, map(_STYLE.node, law.cells))))
+def _tabled(lead: str, law: Distribution) -> list[Block]:
+    return [Paragraph(lead), *(exact_cells(law) or in_full(law))]
 
 
 def _awkwardness(law: Distribution) -> tuple[bool, int]:

@@ -69,11 +69,9 @@ def achieved(chain: Chain) -> list[Block]:
         return work.blocks
     with work.passage():
         diagnosis = chain.diagnose()
-        table = chain.updates[0].table.completed(chain.space)
-        entry = table.entry(0, table.targets.size - 1)
         values = short_cells(diagnosis.law, 16) if chain.sweep.rational else None
         cells = values and Cells(work, chain.space, values)
-        if cells and entry.given and cells.value(Probability(entry.given)) != 0:
+        if cells and (entry := _telling_entry(chain, cells)):
             work.say(_OWN, " From its cells, for example,")
             work.show(work.line(cells.value(entry), entry, cells.ratio(entry)), under=cells.source)
         else:
@@ -85,6 +83,22 @@ def achieved(chain: Chain) -> list[Block]:
         else:
             work.blocks += diagnosis.blocks()
     return work.blocks
+
+
+def _telling_entry(scan: Scan, cells: Cells) -> Probability | None:
+    """An entry worth working out: one that the law misses if there is any, and not a 0."""
+    tables = (update.table.completed(scan.space) for update in scan.updates)
+    fallback = None
+    for table in (table for table in tables if table.given):
+        for row, column in itertools.product(
+            range(len(table.weights)), range(table.targets.size)[::-1]
+        ):
+            entry = table.entry(row, column)
+            if table.stated[row] and cells.value(Probability(entry.event + entry.given)) != 0:
+                if cells.value(entry) != table.value(row, column):
+                    return entry
+                fallback = fallback or entry
+    return fallback
 
 
 def _odds_ratio(work: Working, scan: Scan, law: Distribution) -> None:
