@@ -290,3 +290,77 @@ def test_a_solution_makes_the_model_compatible():
 def test_solve_says_why_not(text, name, error, words):
     with pytest.raises(error, match=words):
         check(text).solve(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "domain"),
+    [
+        (logits("log(b) Y", "log(d) X"), (b > 0) & (d > 0)),
+        (logits("sqrt(b) Y", "X/d"), (b >= 0) & sympy.Ne(d, 0)),
+        (logits("log(b + Y)", "X"), b > 0),
+        (logits("a + b Y", "c X", "probit"), S.true),
+        (pair("1/2", "2t", "t^2", "1 - t"), (t > 0) & (t < S.Half)),
+        (pair("expit(sqrt(t))", "1/2", "1/2", "1/2"), t >= 0),
+        (pair("t", "1/2", "1/2", "1/2") + "\n assume 1/4 < t < 2", (t > S(1) / 4) & (t < 1)),
+    ],
+)
+def test_the_domain_is_where_the_model_makes_sense_and_says_it_once(text, domain):
+    model = sc.model(text)
+    assert model.check().domain == model.stationary().domain == domain
+
+
+@pytest.mark.parametrize(
+    "text", [logits("log(b) Y", "log(b) X"), logits("sqrt(b)", "0"), pair(*["expit(sqrt(b))"] * 4)]
+)
+def test_formulas_that_are_nowhere_real_are_refused(text):
+    with pytest.raises(sc.ModelError, match="No value of b"):
+        check(text, "assume b < 0")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("log(b d)", "log(b) + log(d)"),
+        ("log(b^2)", "2 log(b)"),
+        ("logit(b) - logit(a)", "log(b (1 - a)/(a (1 - b)))"),
+        ("sqrt(2) + sqrt(3)", "sqrt(5 + 2 sqrt(6))"),
+    ],
+)
+def test_slopes_that_are_equal_in_disguise(first, second):
+    bounds = "assume 0 < a < 1, 0 < b < 1"
+    assert check(logits(f"({first}) Y", f"({second}) X"), bounds).status == "compatible"
+    assert check(logits(f"({first}) Y", f"({second} + 1) X"), bounds).status == "incompatible"
+
+
+def test_the_logarithm_of_a_square_is_not_halved_where_its_root_may_be_negative():
+    verdict = check(logits("log(b^2) Y", "2 log(d) X"))
+    assert sympy.simplify(verdict.conditions.subs({b: -3, d: 3})) is S.true
+
+
+def test_a_root_without_radicals_makes_the_model_compatible():
+    model = sc.model(pair("1/2", "2t", "t^2", "1 - t"))
+    (root,) = model.check().solve("t")
+    assert isinstance(root, sympy.CRootOf)
+    assert model.subs(t=root).check().status == "compatible"
+    assert model.subs(t=root + Rational(1, 10**40)).check().status == "incompatible"
+
+
+def test_elimination_brings_in_no_roots():
+    ordered = "Y in {1, 2, 3} \n logit P(Y<=1 | X) = -1 - b X \n logit P(Y<=2 | X) = 1 - b X"
+    conditions = check(ordered, "logit P(X=1 | Y) = c Y").conditions
+    assert all(power.exp.is_Integer for power in conditions.atoms(sympy.Pow))
+    assert all(sympy.cancel((e.lhs - e.rhs).subs({b: 0, c: 0})) == 0 for e in conditions.args)
+
+
+def test_a_high_power_is_not_multiplied_out():
+    found = check(logits("(a + b + c + d + g + h + Y)^30", "X")).conditions
+    assert sympy.count_ops(found) < 20
+    assert found.subs({a: 0, b: 0, c: 0, d: 0, g: 0, h: 0}) is S.true
+
+
+def test_a_witness_is_a_result_like_any_other():
+    verdict = check(logits("b Y", "(b + 1) X"))
+    witness = pickle.loads(pickle.dumps(verdict.witness))
+    assert witness.free_symbols == {b}
+    assert witness.subs(b=2).values == verdict.subs(b=2).witness.values == (exp(2), exp(3))
+    assert str(witness.explain()) == str(verdict.explain())

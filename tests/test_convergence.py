@@ -196,3 +196,45 @@ def test_simulation_is_seeded_and_near_the_exact_law(kind):
 
 def test_a_tolerance_above_one_is_met_at_once():
     assert sc.chain([[0.9, 0.1], [0.5, 0.5]]).sweeps_within("1e100") == 0
+
+
+def test_a_closed_form_in_k_has_no_denominator_in_disguise():
+    rng = random.Random(5)
+    for _ in range(20):
+        stays = [Fraction(rng.randint(0, 3), 4) for _ in range(3)]
+        rows = [[stays[0], 1 - stays[0], 0], [0, stays[1], 1 - stays[1]], [0, 0, 1]]
+        assert sc.chain(rows).after(k, 0).total == 1
+    assert sc.chain([["1/2", "1/2"], [0, 1]]).after(k, 0).prob("state=0") == 2**-k
+
+
+@pytest.mark.parametrize("value", [0, Rational(1, 5), Rational(-1, 5), 0.25])
+def test_a_symbolic_rate_takes_values(value):
+    for text in (
+        "P(X=1 | Y) = 0.3 + b Y \n P(Y=1 | X) = 0.1 + 0.5 X",
+        "P(X=1 | Y) = 0.3 + b Y \n P(Y=1 | Z) = 0.1 + 0.5 Z \n P(Z=1 | X) = 0.2 + 0.3 X",
+    ):
+        chain = sc.model(text).random_scan()
+        kernel = np.array(chain.subs(b=value).kernel, float)
+        second = np.sort(np.abs(np.linalg.eigvals(kernel)))[-2]
+        assert float(sympy.N(chain.rate.subs("b", value))) == pytest.approx(second, abs=1e-4)
+
+
+def test_the_digits_of_a_shuffled_scan_are_those_of_its_exact_law():
+    line = "P(V{}=1 | rest) = 0.05 + 0.{} V{}"
+    model = sc.model("\n".join(line.format(j, j + 2, (j + 1) % 7) for j in range(7)))
+    law = model.shuffled_scan().stationary()
+    masses, error = law.masses.enclosure(100)
+    exact = [Fraction(weight, law.total) for weight in law.weights]
+    gap = sum(abs(mass - p * masses.sum()) for mass, p in zip(masses, exact, strict=True))
+    assert 0 < gap <= error <= masses.sum() >> 100
+
+
+def test_sweeps_within_names_what_is_missing():
+    with pytest.raises(sc.ModelError, match="values for a, b, c, d"):
+        sc.model(SYMBOLIC_CHAIN).scan().sweeps_within(0.1)
+    with pytest.raises(sc.NotUnique, match="Give a start"):
+        sc.chain([[0, 1], [1, 0]]).sweeps_within(0.1)
+
+
+def test_the_distance_to_a_list_of_cells():
+    assert sc.model(STABLE_CHAIN).stationary().distance([0.25] * 4) == Rational(39, 164)

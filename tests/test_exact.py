@@ -139,3 +139,16 @@ def test_long_polynomials_are_ordinary_sympy_expressions():
     expr = (1 + sum(symbols) - Fraction(7, 3) * symbols[0]) ** 4
     ring = Ring(symbols)
     assert ring.expr(ring.fraction(expr)[0]) == sympy.expand(expr)
+
+
+def test_algebraic_numbers_are_told_from_zero_however_close():
+    root = sympy.CRootOf(a**5 - 3 * a + 1, 1)
+    cube = sympy.cbrt(10 + sqrt(108)) - sympy.cbrt(sqrt(108) - 10) - 2  # Cardano's example
+    for zero in (sqrt(5 + 2 * sqrt(6)) - sqrt(2) - sqrt(3), root**5 / (3 * root - 1) - 1, cube):
+        assert is_zero(zero) is True
+        assert sign(zero - Rational(1, 10**300)) == -1
+
+
+def test_real_roots_are_numbered_as_sympy_numbers_them():
+    for root in sympy.Poly(a**7 - 7 * a**5 + 11 * a**3 - 3 * a + HALF).real_roots():
+        assert abs(float(Rounding(12).of(root)) - float(root.evalf(15))) < 1e-10

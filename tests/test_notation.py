@@ -186,3 +186,56 @@ PIECES = (
 def test_only_answers_and_refusals_come_out(start, pieces):
     with contextlib.suppress(sc.SymcompatError):
         assert str(sc.report(sc.model(start + " ".join(pieces).replace(r"\n", "\n"))))
+
+
+@pytest.mark.parametrize(
+    ("formula", "fix"),
+    [
+        ("a + bYZ", r"b\*Y\*Z"),
+        ("YZW", r"Y\*Z\*W"),
+        ("invlogit(Y)", "not a function"),
+        ("log2(4)", "not a function"),
+        ("2 Exp(Y)^2", "not a function"),
+    ],
+)
+def test_products_and_functions_in_disguise_are_refused(formula, fix):
+    with pytest.raises(sc.ModelError, match=fix):
+        sc.model(f"logit P(X=1 | Y, Z, W) = {formula}")
+
+
+def test_words_are_still_parameters():
+    model = sc.model("logit P(X=1 | Y, Z) = byz + slope(Y + Z) + phi(1 - Y) + sign*(Z)")
+    assert {s.name for s in model.free_symbols} == {"byz", "slope", "phi", "sign"}
+
+
+@pytest.mark.parametrize(
+    "cuts",
+    [
+        "P(Y<=low | X) = 1/4 \n P(Y<=mid | X) = 1/2 + X/4",
+        "logit P(Y<mid | X) = -log(3) \n logit P(Y>=high | X) = -X log(3)",
+        "P(Y>low | X) = 3/4 \n P(Y≤mid | X=0) = 1/2 \n log P(Y>mid | X=1) = -log(4)",
+    ],
+)
+def test_cumulative_lines(cuts):
+    found = rows("Y in {low, mid, high} \n" + cuts)
+    assert [[4 * p for p in row] for row in found] == [[1, 1, 2], [1, 2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Y in {1, 2, 3} \n P(Y<=1) = 0.6 \n P(Y<=2) = 0.5", "outside"),
+        ("Y in {1, 2, 3} \n P(Y<=1) = 0.6", "nothing is stated"),
+        ("Y in {1, 2, 3} \n P(Y<=1) = 0.6 \n P(Y<=3) = 1", "cuts the levels"),
+        ("Y in {1, 2, 3} \n P(Y<=1) = 0.6 \n P(Y=2) = 0.1", "different kinds"),
+        ("Y in {3, 2, 1} \n P(Y<=2) = 0.6 \n P(Y<=1) = 0.5", "do not rise"),
+    ],
+)
+def test_bad_cumulative_lines(text, cause):
+    with pytest.raises(sc.ModelError, match=cause):
+        sc.model(text)
+
+
+def test_an_unstated_row_has_no_value_in_the_formula():
+    expr = sc.model("P(X=1 | Y=0) = 0.8 \n P(X | Y=1) = ?").conditionals[0].expr
+    assert [expr.subs({"X": 1, "Y": y}) for y in (0, 1)] == [Rational(4, 5), sympy.nan]

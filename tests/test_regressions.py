@@ -203,3 +203,10 @@ def test_gaps_stand_beside_standard_errors():
 def test_tables_have_no_gaps(method):
     with pytest.raises(sc.Unsupported, match="nearest"):
         getattr(sc.model(STABLE_CHAIN), method)()
+
+
+def test_a_large_joint_gives_its_conditionals_back():
+    line = "logit P(V{}=1 | rest) = 0.1 + 0.5 V{} + 0.5 V{}"
+    model = sc.model("\n".join(line.format(k, (k - 1) % 30, (k + 1) % 30) for k in range(30)))
+    found = model.check().joint.conditionals()
+    assert [c.coefficients for c in found] == [c.coefficients for c in model.conditionals]

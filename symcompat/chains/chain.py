@@ -227,8 +227,13 @@ class Chain(Result):
             raise ModelError(
                 f"The tolerance {quoted(tolerance)} must be a positive fraction or decimal."
             )
+        self.after(1, self.space.label(0)).masses.require_values()
         if start is None:
             self.space.require("kernel_states", "Starts to try", "Give a start")
+            if (period := max(self.periods)) > 1:
+                raise NotUnique(
+                    f"From some starts the chain cycles with period {period}. Give a start."
+                )
         starts = [
             as_start(s, self.space)
             for s in (map(self.space.label, range(self.space.size)) if start is None else [start])

@@ -72,7 +72,8 @@ class Scan(Chain):
                     f"P({name} | rest) = ..., or declare it a covariate: given {name}"
                 )
             if name not in updated:
-                raise ModelError(f"The order never updates {name}. Add it to the order.")
+                fix = "Give it a weight" if self.kind == "random" else "Add it to the order"
+                raise ModelError(f"The scan never updates {name}. {fix}.")
         for table in self.updates:
             if isinstance(table, Table) and not table.stated.all():
                 row = row_name(table.targets, table.predictors, int(table.stated.argmin()))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sympy import Expr, Symbol
 
-from symcompat.chains.evolution import Powers
+from symcompat.chains.powers import Powers
 from symcompat.display.blocks import Block, Grid, Paragraph
 from symcompat.errors import NotUnique
 from symcompat.exact.numbers import numeral

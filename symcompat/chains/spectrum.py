@@ -27,7 +27,7 @@ from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights, objects, total
 from symcompat.limits import limits
 
-DISTANCES = "Use .distances(start, sweeps) or .sweeps_within(tolerance)"
+DISTANCES = "Use .distances(start, sweeps, digits) or .sweeps_within(tolerance)"
 
 
 def rate(sweep: Sweep, classes: int) -> Expr:
@@ -178,4 +178,7 @@ def _growth(root: Expr, order: int, k: Symbol) -> Expr:
             if (k - order).is_zero is False and order == 0
             else Indicator(k, S(order), Tuple())
         )
-    return math.prod((k - j) / (j + 1) for j in range(order)) * root ** (k - order)
+    # SymPy writes (1/2)^k as 2^-k in some products, and the two forms do not cancel.
+    is_unit = root.is_Rational and root.p == 1
+    growth = S(root.q) ** (order - k) if is_unit else root ** (k - order)
+    return math.prod((k - j) / (j + 1) for j in range(order)) * growth

@@ -11,6 +11,7 @@ import numpy as np
 from sympy import Symbol
 
 from symcompat.chains.operator import Operator, require_transitions
+from symcompat.chains.powers import iterated
 from symcompat.exact.markov.determinants import principal_minors
 from symcompat.exact.markov.enclosure import enclose
 from symcompat.exact.markov.lifting import fixed_point
@@ -74,6 +75,8 @@ class Stationary(Masses):
         bits = max(bits, 64)  # so that the roundings of one display share a solve
         sweep, alone = self.chain.sweep, len(self.chain.periods) == 1
         require_transitions(sweep)
+        if sweep.kind == "shuffled" and self.chain.positive and (swept := iterated(sweep, bits)):
+            return self.enclosures.setdefault(bits, swept)
         near = sweep if sweep.rational else rational_neighbour(sweep, bits)
         found = enclose(near, bits) if alone and near.kind in ("fixed", "random") else None
         if found is None and sweep.rational:

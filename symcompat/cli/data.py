@@ -67,9 +67,9 @@ def verdict_data(verdict: Verdict) -> dict[str, Any]:
         data["witness"] = {"text": str(witness), "values": list(map(exact_text, witness.values))}
     if verdict.status != "incompatible":
         data["unique"] = verdict.finding.unique
-        if verdict.finding.unique:
-            with suppress(Unsupported):  # a joint can exist without a formula
-                data["joint"] = law_data(verdict.joint)
+        with suppress(Unsupported):  # a joint can exist without a formula
+            key = "joint" if verdict.finding.unique else "example"
+            data[key] = law_data(getattr(verdict, key))
     return data
 
 

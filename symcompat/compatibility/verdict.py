@@ -39,6 +39,7 @@ _HEADLINES = {
     "approximate": "Approximate: a compatible model lies within the precision of the inputs.",
     "undecided": "Undecided:",
 }
+_SAMPLE = "This is about these numbers: estimates that differ are not a test of the population."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,10 +78,10 @@ class Verdict(Result):
         """The values of the parameters that the verdict is about."""
         return self.specification.domain
 
-    @property
+    @cached_property
     def witness(self) -> Witness | None:
         """The smallest reason found why no joint has every stated row."""
-        return self.finding.witness
+        return self.finding.witness and self.finding.witness.of(self)
 
     @cached_property
     def joints(self) -> tuple[Distribution, ...]:
@@ -234,8 +235,11 @@ class Verdict(Result):
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
-        if self.status in ("incompatible", "undecided"):
-            return domain
+        if self.status == "undecided":
+            return []
+        if self.status == "incompatible":
+            is_estimated = any(c.approximate for c in self.specification.conditionals)
+            return [*domain, *[Paragraph(_SAMPLE)] * is_estimated]
         if self.status == "approximate":
             lead = "The" if self.finding.unique else "A"
             return [Paragraph(f"{lead} joint of one such model is"), *self.example.blocks()]

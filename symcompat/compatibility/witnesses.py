@@ -3,33 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from sympy import Expr, Mul, S
+from sympy import Expr, Mul, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
-from symcompat.display.document import Displayed
 from symcompat.display.formulas import LONGEST_DECIMAL, PLACES, decimal_node, product
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import exponential, merged
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Text
 from symcompat.probability.regression import Term, term_expr
+from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.table import Table
 
 SHOWN = 12
 
 
-class Witness(Displayed):
+class Witness(Result):
     """The reason for an `incompatible` or `partial` verdict."""
+
+    origin: Origin
 
     @property
     def values(self) -> tuple[Expr, ...]:
         """The quantities that would have to be equal, and are not."""
         return ()
+
+    def of(self, verdict: Result) -> Witness:
+        """The same reason, tied to the verdict through which `.subs()` and `.explain()` go."""
+        tied = copy(self)
+        vars(tied).update(vars(self), origin=Origin(verdict, attrgetter("witness")))
+        return tied
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return self.origin.source.free_symbols
+
+    def substituted(self, substitution: Substitution) -> Witness:
+        return self.origin.substituted(substitution)  # type: ignore[no-any-return]
+
+    def derivation(self) -> Sequence[Block]:
+        return self.origin.source.derivation()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {k: v for k, v in vars(self).items() if k == "origin"}
 
 
 class Move(NamedTuple):

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any
 
 import sympy
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz_poly
 from sympy import Expr, S
 
 from symcompat.errors import Unsupported
@@ -61,8 +61,9 @@ def balls(exprs: Sequence[Expr], bits: int, point: Mapping[Expr, Expr] | None = 
             elif hasattr(expr, "enclose"):
                 known[expr] = expr.enclose(*map(visit, expr.args))
             elif isinstance(expr, sympy.CRootOf) and expr.is_real:
-                step = sympy.Rational(1, 2**bits)
-                known[expr] = visit(expr.eval_rational(step)) + arb(0, 1) * visit(step)
+                # FLINT and SymPy both list the real roots first, in rising order.
+                polynomial = fmpz_poly([int(c) for c in reversed(expr.poly.all_coeffs())])
+                known[expr] = polynomial.complex_roots()[expr.index][0].real
             else:
                 known[expr] = arb.nan()
         return known[expr]

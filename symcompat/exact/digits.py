@@ -105,7 +105,10 @@ class Certified(Function):  # type: ignore[misc]
 
     @cacheit  # type: ignore[untyped-decorator]
     def _digits(self, digits: int) -> Expr | None:
-        return None if self.free_symbols else as_float(Rounding(digits).of(self), digits)
+        if self.free_symbols:
+            return None
+        exact = self.xreplace({number: Rational(number) for number in self.atoms(Float)})
+        return as_float(Rounding(digits).of(exact), digits)
 
 
 def as_float(number: Decimal, digits: int) -> Float:

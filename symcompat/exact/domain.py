@@ -36,6 +36,10 @@ from symcompat.exact.zero import sign
 if TYPE_CHECKING:
     from symcompat.probability.specification import Specification
 
+MOST_COMPARED = 64  # facts that are searched for ones that go without saying
+
+_RELATIONS = {signs: sympy.Rel.ValidRelationOperator[name] for name, signs in RELATIONS.items()}
+
 
 class Domain:
     """The real points at which some comparisons hold. Any other kind of condition is ignored.
@@ -60,8 +64,11 @@ class Domain:
 
     @classmethod
     def of(cls, stated: Specification) -> Domain:
-        """Where a model's assumptions hold and its symbolic probabilities are positive."""
+        """Where a model's assumptions hold, its formulas are real and its entries positive."""
         facts = [Fact(entry, POSITIVE) for entry in stated.positives]
+        covariates = {variable.symbol for variable in stated.covariates}
+        real = stated.real_where + [f for f in real_where(stated.positives) if f.signs != NONZERO]
+        facts += [fact for fact in real if covariates.isdisjoint(fact.expr.free_symbols)]
         for symbol in stated.free_symbols:
             if (signs := _declared(symbol)) != ANY:
                 facts.append(Fact(symbol, signs))
@@ -73,13 +80,7 @@ class Domain:
 
     def defining(self, exprs: Iterable[Expr]) -> Domain:
         """The part where some formulas have real values."""
-        facts = list(self.facts)
-        for part in (part for expr in exprs for part in expr.atoms(sympy.Pow, sympy.log)):
-            if isinstance(part, sympy.log):
-                facts.append(Fact(part.args[0], POSITIVE))
-            elif part.exp.is_Rational and (part.exp.q > 1 or part.exp < 0):
-                signs = NONNEGATIVE if part.exp.q > 1 else ANY
-                facts.append(Fact(part.base, signs - ZERO if part.exp < 0 else signs))
+        facts = (*self.facts, *real_where(exprs))
         return Domain(facts=(fact for fact in facts if fact.expr.free_symbols))
 
     def about(self, symbols: Iterable[Symbol]) -> Domain:
@@ -116,8 +117,8 @@ class Domain:
             names = sorted({s.name for fact in self._conflict for s in fact.expr.free_symbols})
             raise ModelError(
                 f"No value of {', '.join(names[:12]) or 'the parameters'} puts every symbolic "
-                "probability strictly between 0 and 1 and meets the assumptions. Correct an entry "
-                "or an assumption, or write 0 for an entry that is zero."
+                "probability strictly between 0 and 1, keeps every formula real and meets the "
+                "assumptions. Correct an entry or an assumption, or write 0 for an entry that is 0."
             )
 
     def sign(self, expr: Expr) -> int | None:
@@ -211,6 +212,55 @@ class Domain:
             if any(not box.signs(expr) & signs for expr, signs in facts if not _is_linear(expr)):
                 return facts
         return None
+
+
+def real_where(exprs: Iterable[Expr]) -> list[Fact]:
+    """What the logarithms, roots and divisions in some formulas ask of their symbols."""
+    facts = []
+    for part in (part for expr in exprs for part in expr.atoms(sympy.Pow, sympy.log)):
+        if isinstance(part, sympy.log):
+            facts.append(Fact(part.args[0], POSITIVE))
+        elif part.exp.is_Rational and (part.exp.q > 1 or part.exp < 0):
+            signs = NONNEGATIVE if part.exp.q > 1 else ANY
+            facts.append(Fact(part.base, signs - ZERO if part.exp < 0 else signs))
+    return [fact for fact in dict.fromkeys(facts) if fact.expr.free_symbols]
+
+
+def described(facts: Iterable[Fact]) -> Boolean:
+    """Some facts as a condition, without those that bounds on single symbols are seen to imply.
+
+    >>> from sympy.abc import t
+    >>> described(Fact(e, POSITIVE) for e in (t, 1 - t, 1 - 2 * t, t**2, sympy.exp(t)))
+    (t > 0) & (t < 1/2)
+    """
+    ends: dict[tuple[Expr, int], tuple[Expr, bool]] = {}
+    others = []
+    for fact in dict.fromkeys(facts):
+        if not _is_bound(fact.expr) or fact.signs in (ZERO, NONZERO):
+            others.append(fact)
+            continue
+        constant, rest = fact.expr.as_coeff_Add()
+        slope, symbol = rest.as_coeff_Mul()
+        way = sum(fact.signs) * (1 if slope.p > 0 else -1)
+        end = (-way * constant / slope, 0 not in fact.signs)  # `way * symbol` is above this
+        ends[symbol, way] = max(end, ends.get((symbol, way), end))
+    bounds = [
+        _RELATIONS[frozenset([way] if strict else [way, 0])](symbol, way * end, evaluate=False)
+        for (symbol, way), (end, strict) in ends.items()
+    ]
+    if 0 < len(others) <= MOST_COMPARED:
+        box = Domain(bounds)
+        implied = [fact for fact in others if box.signs(fact.expr) <= fact.signs]
+        # A formula that has its sign wherever it is real must still be real.
+        others += [f for f in real_where(e for e, _ in implied) if not box.signs(f.expr) <= f.signs]
+        others = [fact for fact in others if fact not in implied]
+    return sympy.And(*bounds, *map(_comparison, others))
+
+
+def _comparison(fact: Fact) -> Boolean:
+    if fact.signs == POSITIVE and fact.expr.is_Add and 1 in fact.expr.args:
+        return sympy.Lt(1 - fact.expr, 1, evaluate=False)
+    return _RELATIONS[fact.signs](fact.expr, 0, evaluate=False)
 
 
 def linked(sets: Sequence[Iterable[Hashable]]) -> list[list[int]]:

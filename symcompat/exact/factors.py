@@ -15,6 +15,7 @@ from symcompat.exact.expressions import exponential, merged
 from symcompat.exact.polynomials import Ring, generators_of
 
 HIGHEST_POWER = 24  # of an exponential that stands for its multiples
+LONGEST = 1000  # terms, past which a formula says more as it was written than multiplied out
 
 
 class Factor(NamedTuple):
@@ -57,10 +58,13 @@ def factored(expr: Expr) -> tuple[Rational, tuple[tuple[Factor, int], ...]]:
         generators_of([renamed]), key=lambda g: sympy.default_sort_key(names.get(g, g))
     )
     ring, generators = Ring(ordered), [names.get(g, g) for g in ordered]
+    unopened = Factor((expr,), (((1,), 1),))
     try:
         top, bottom = ring.fraction(renamed)
     except (TooLarge, ZeroDivisionError):
-        return S.One, ((Factor((expr,), (((1,), 1),)), 1),)
+        return S.One, ((unopened, 1),)
+    if len(top) + len(bottom) > LONGEST:
+        return S.One, ((unopened, 1),)
     if top.is_zero():
         return S.Zero, ()
     constant, found = S.One, []

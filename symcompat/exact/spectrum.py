@@ -33,6 +33,14 @@ class RootRadius(Certified):
 
     is_nonnegative = True
 
+    @classmethod
+    def eval(cls, *coefficients: Expr) -> Expr | None:
+        if all(c.is_Rational for c in coefficients):  # balls cannot isolate a repeated root
+            simple = Poly(coefficients, x).sqf_part().all_coeffs()
+            if 1 < len(simple) < len(coefficients):
+                return radius(simple)
+        return None
+
     @staticmethod
     def enclose(*coefficients: Any) -> Any:
         try:
@@ -110,6 +118,9 @@ def radius(coefficients: Sequence[Expr]) -> Expr:
         half, product = coefficients[1] / coefficients[0] / 2, coefficients[2] / coefficients[0]
         if not (gap := half**2 - product).free_symbols and (side := sign(gap)) is not None:
             return sympy.sqrt(product) if side <= 0 else magnitude(half) + sympy.sqrt(gap)
+        if gap.free_symbols:
+            real = magnitude(half) + sympy.sqrt(gap), sympy.Ge(gap, 0, evaluate=False)
+            return sympy.Piecewise(real, (sympy.sqrt(product), True), evaluate=False)
     return RootRadius(*coefficients)
 
 

@@ -13,7 +13,7 @@ from flint import fmpq_mpoly, fmpz
 from sympy import Add, Expr, Integer, Mul, S
 
 from symcompat.exact.expressions import by_name
-from symcompat.exact.polynomials import Ring, generators_of, lowest_terms
+from symcompat.exact.polynomials import COMPACT, Ring, generators_of, lowest_terms
 from symcompat.exact.printable import printable_fraction
 from symcompat.exact.reduction import reduced
 from symcompat.exact.sweep import Array
@@ -83,7 +83,9 @@ class Weights:
         values = [value / common for value in values]
         if all(value.is_constant() for value in values):
             return cls.of([ring.expr(value / sum(values)) for value in values])
-        scale = total(objects(values)).coeffs()[-1]  # a total such as 1 - (b - a)(d - c) reads best
+        *rest, scale = total(objects(values)).coeffs()  # 1 - (b - a)(d - c) reads best as a total
+        if rest and sum(map(len, values)) <= COMPACT:  # and 3 + b better than 1 + b/3
+            scale /= math.lcm(*(int((c / scale).q) for value in values for c in value.coeffs()))
         return cls(objects([value / scale for value in values]), ring)
 
     @classmethod

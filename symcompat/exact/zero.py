@@ -4,6 +4,7 @@ An expression is put over one denominator, and its numerator is collected as a s
 `polynomial * exp(exponent)`. Logarithms of fractions are reduced over a coprime base, and roots are
 read as `exp(log(base) / n)`. If every coefficient cancels the expression is zero. It is not zero if
 a ball excludes zero, or if Lindemann-Weierstrass shows that the remaining terms cannot cancel.
+Any other algebraic number is zero if a ball shows it to be smaller than its height allows.
 """
 
 from __future__ import annotations
@@ -12,13 +13,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 
 import sympy
 from flint import fmpz
 from sympy import Add, Expr, Rational, S
 
 from symcompat.errors import TooLarge
-from symcompat.exact.balls import ball_sign
+from symcompat.exact.balls import ball_sign, intervals
 from symcompat.exact.expressions import by_name, substitute
 from symcompat.exact.polynomials import Ring, generators_of
 
@@ -46,6 +48,10 @@ def is_zero(expr: Expr) -> bool | None:
             return collected
     except (ZeroDivisionError, TooLarge):
         pass
+    if (gap := _least_size(expr)) is not None:
+        for ends in (intervals([expr], gap + bits)[0] for bits in PRECISIONS[:3]):
+            if ends is not None and max(map(abs, ends)) * 2**gap < 1:
+                return True
     return False if any(ball_sign(expr, bits, point) for bits in PRECISIONS[1:]) else None
 
 
@@ -99,6 +105,32 @@ def _collected(expr: Expr) -> bool | None:
         for generator, exponent in zip(ring.generators, exponents, strict=True)
     )
     return False if independent and _has_value(expr) else None
+
+
+def _least_size(expr: Expr) -> int | None:
+    """A k such that an algebraic number is 0 or at least `2**-k` in size, unless k is too large.
+
+    By Liouville's inequality, its degree times its logarithmic height will do.
+    """
+    degrees: dict[Expr, int] = {}
+
+    @cache
+    def height(part: Expr) -> float:
+        if part.is_Rational:
+            return int(max(abs(part.p), part.q).bit_length())
+        if part.is_Add or part.is_Mul:
+            return sum(map(height, part.args)) + len(part.args).bit_length() * int(part.is_Add)
+        if part.is_Pow and part.exp.is_Rational:
+            degrees[part] = part.exp.q
+            return height(part.base) * int(abs(part.exp).ceiling())
+        if isinstance(part, sympy.CRootOf):
+            degrees[part] = part.poly.degree()
+            return int(sum(map(abs, part.poly.all_coeffs()))).bit_length()
+        return math.inf
+
+    bits = height(expr)
+    fits = bits <= PRECISIONS[-1] // math.prod(degrees.values())
+    return int(bits * math.prod(degrees.values())) if fits else None
 
 
 def _has_value(expr: Expr) -> bool:

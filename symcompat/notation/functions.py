@@ -42,6 +42,15 @@ LINKS: dict[str, Callable[[Expr], Expr]] = {
     "ln": exponential,
 }
 
+# Functions of other languages, which would be read here as a parameter times a bracket.
+FOREIGN = {
+    *("invlogit", "inv_logit", "inv.logit", "ilogit", "plogis", "qlogis", "sigmoid", "softplus"),
+    *("pnorm", "qnorm", "dnorm", "erfc", "log2", "log10", "log1p", "expm1", "pow", "poly"),
+    *("sin", "cos", "tan", "arctan", "atan", "sinh", "cosh", "floor", "ceil", "round", "sign"),
+    *FUNCTIONS,  # in another letter case
+    *LINKS,
+}
+
 # These are calls only to the right of `~`.
 FAMILIES = (
     "Bernoulli",

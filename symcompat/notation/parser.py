@@ -15,7 +15,7 @@ from symcompat.errors import ModelError, TooLarge, quoted
 from symcompat.limits import limits
 from symcompat.notation import pasted, syntax
 from symcompat.notation.characters import QUOTED, plain, spelled
-from symcompat.notation.functions import FUNCTIONS, LINKS
+from symcompat.notation.functions import FOREIGN, FUNCTIONS, LINKS
 from symcompat.notation.syntax import Call, Group, Name, Negation, Node, Number, Power, Relation
 
 _CALLED = "|".join(sorted({*FUNCTIONS, *LINKS}, key=len, reverse=True))
@@ -264,8 +264,13 @@ class _Builder(Transformer[Token, Node]):
         last = _last_factor(left)
         if isinstance(last, syntax.Quotient):
             raise ModelError("a/b c is ambiguous, as in 1/2 Y. Write (1/2) Y or 1/(2 Y).")
-        if isinstance(right.base if isinstance(right, Power) else right, Number):
+        if isinstance(first := right.base if isinstance(right, Power) else right, Number):
             raise ModelError("a number follows a value with no sign between them. Add * or +.")
+        if isinstance(last, Name) and last.text.lower() in FOREIGN and isinstance(first, Group):
+            raise ModelError(
+                f"{last.text} is not a function here. Use one of {', '.join(FUNCTIONS)}, or write "
+                f"{last.text}*(...) for a product."
+            )
         if _is_bare_call(last) and not isinstance(right, Call):
             raise ModelError("log a b is ambiguous. Write log(a b) or log(a) b.")
         if isinstance(last, Power) and last.base == Name("e") and not isinstance(right, Power):

@@ -55,7 +55,10 @@ class Conditional(Result):
     @property
     @abstractmethod
     def expr(self) -> Expr:
-        """The probability of the target's value, as a formula in the variables."""
+        """The probability of the target's value, as a formula in the variables.
+
+        It is `nan` in a row that is unstated.
+        """
 
     @property
     @abstractmethod

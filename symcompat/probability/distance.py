@@ -15,6 +15,8 @@ from symcompat.exact.sweep import Array
 from symcompat.exact.weights import Weights, objects, total
 from symcompat.probability.masses import Masses
 
+MULTIPLIED_OUT = 5000  # pairs of terms, up to which a common denominator shortens a distance
+
 
 def distance(first: Masses, second: Masses) -> Expr:
     """The exact distance."""
@@ -25,10 +27,10 @@ def distance(first: Masses, second: Masses) -> Expr:
         return ours.ratios([gaps.sum()], 2 * mine * other)[0]
     if ours.ring and theirs.ring and ours.ring.generators == theirs.ring.generators:
         mine, other = total(ours.values), total(theirs.values)
-        gaps = objects(
-            [p * other - q * mine for p, q in zip(ours.values, theirs.values, strict=True)]
-        )
-        return Add(*map(magnitude, Weights(gaps, ours.ring).ratios(gaps, mine * other))) / 2
+        if sum(map(len, ours.values)) * sum(map(len, theirs.values)) <= MULTIPLIED_OUT:
+            pairs = zip(ours.values, theirs.values, strict=True)
+            gaps = objects([p * other - q * mine for p, q in pairs])
+            return Add(*map(magnitude, Weights(gaps, ours.ring).ratios(gaps, mine * other))) / 2
     return Add(*(magnitude(p - q) for p, q in zip(first.cells(), second.cells(), strict=True))) / 2
 
 

@@ -160,7 +160,8 @@ class Distribution(Result):
 
     def conditionals(self) -> list[Conditional]:
         """The full conditional of each variable."""
-        return [self.conditional(name) for name in self.variables]
+        is_large = isinstance(self.masses, LogLinear) and not self.masses.quick
+        return [(self.logit if is_large else self.conditional)(name) for name in self.variables]
 
     def logit(self, target: Any) -> Regression:
         """The saturated logistic regression of one variable on the others: see `.coefficients`."""
@@ -203,12 +204,14 @@ class Distribution(Result):
             *([masks[k].states & within for k in side] for side in ((0, 3), (1, 2)))
         )
 
-    def distance(self, other: Distribution, digits: int | None = None) -> Expr:
-        """The total-variation distance to another distribution, exactly or to certified `digits`.
+    def distance(self, other: Any, digits: int | None = None) -> Expr:
+        """The total-variation distance to a distribution or its cells, exactly or to `digits`.
 
         >>> joint({"X": [0, 1]}, [1, 1]).distance(joint({"X": [0, 1]}, [1, 2]))
         1/6
         """
+        if not isinstance(other, Distribution):
+            other = joint(self.levels, other)
         masses = self.masses, other.aligned(self.space).masses
         if (digits := digits or self.digits or other.digits) is None:
             return distance(*masses)

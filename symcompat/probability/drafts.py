@@ -110,7 +110,7 @@ def specify(
         c.bind(space, covariates) if isinstance(c, Draft) else _checked(c, space) for c in listed
     ]
     reader = Reader(symbol for part in bound for symbol in part.free_symbols)
-    assumed = [assume] if isinstance(assume, str | sympy.Basic) else assume
+    assumed = [assume] if isinstance(assume, str | sympy.Basic) else assume or ()
     conditions = [reader.condition(parse(a)) if isinstance(a, str) else a for a in assumed]
     return Specification.assuming(space, tuple(bound), covariates, conditions)
 

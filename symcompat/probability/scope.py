@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -92,14 +93,29 @@ class Scope(Reader):
                 f"{name} is not bound, but looks like the variable {meant}. Write {meant}, or bind "
                 f"it with {meant}={name} inside P(...). {declare}"
             )
-        for cut in range(1, min(len(name), 200)):
+        if factors := self._as_product(name):
+            raise ModelError(
+                f"{name} is read as one name, but looks like a product. Write "
+                f"{'*'.join(factors)}. {declare}"
+            )
+
+    def _as_product(self, name: str) -> list[str] | None:
+        """The factors of a name such as `by` or `bYZ`: a letter, joined to variables."""
+        if len(name) > 200 or _LETTER.fullmatch(name):
+            return None
+        splits: dict[int, list[str]] = {0: []}
+        for cut in range(1, len(name)):
             for letter, rest in ((name[:cut], name[cut:]), (name[cut:], name[:cut])):
                 meant = rest if rest in self.bound else self._folded.get(rest.casefold())
-                if meant and _LETTER.fullmatch(letter) and not _LETTER.fullmatch(name):
-                    raise ModelError(
-                        f"{name} is read as one name, but looks like a product. Write "
-                        f"{letter}*{meant}. {declare}"
-                    )
+                if meant and _LETTER.fullmatch(letter):
+                    return [letter, meant]
+            if _LETTER.fullmatch(name[:cut]):
+                splits[cut] = [name[:cut]]
+        # Several variables count only in their own case, or many words would be products.
+        for start, end in itertools.combinations(range(len(name) + 1), 2):
+            if start in splits and self.variable(Name(name[start:end])) is not None:
+                splits.setdefault(end, [*splits[start], name[start:end]])
+        return splits.get(len(name))
 
     def indicator(self, relation: Node) -> Expr:
         match relation:

@@ -12,10 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
-from symcompat.display.inline import plain_text
+from symcompat.display.messages import brief
 from symcompat.errors import ModelError
-from symcompat.exact.domain import Domain
+from symcompat.exact.domain import Domain, described, real_where
 from symcompat.exact.expressions import substitute
+from symcompat.exact.inequalities import POSITIVE, RELATIONS, Fact
 from symcompat.exact.numbers import centre, from_float
 from symcompat.exact.zero import sign
 from symcompat.notation.parser import blaming
@@ -24,8 +25,6 @@ from symcompat.probability.conditional import Conditional
 from symcompat.probability.regression import Regression, terms_of
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.variables import Space
-
-_SIGNS = {"==": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,15 +98,20 @@ class Specification(Result):
         return tuple(dict.fromkeys(e for c in self.conditionals for e in c.constraints()))
 
     @cached_property
+    def real_where(self) -> list[Fact]:
+        """What it takes for the regressions' coefficients to be real numbers."""
+        regressions = (c for c in self.conditionals if isinstance(c, Regression) and c.free_symbols)
+        terms = (c.terms.values() for c in regressions if real_where(c.centred))
+        return real_where(centre(coefficient) for found in terms for coefficient in found)
+
+    @cached_property
     def domain(self) -> Boolean:
         """The values of the parameters for which symbolic results hold."""
-        bounds = (
-            sympy.Lt(1 - entry, 1, evaluate=False)
-            if entry.is_Add and 1 in entry.args
-            else sympy.Gt(entry, 0, evaluate=False)
-            for entry in self.positives
-        )
-        return sympy.And(*self.assumptions, *bounds)
+        facts = [*(Fact(entry, POSITIVE) for entry in self.positives), *self.real_where]
+        # An assumption that allows a boundary stays, to show that the entries leave it out.
+        strict = [a for a in self.assumptions if isinstance(a, sympy.Lt | sympy.Gt)]
+        others = (a for a in self.assumptions if a not in strict)
+        return sympy.And(*others, described([*Domain(strict).facts, *facts]))
 
     @cached_property
     def style(self) -> Style:
@@ -129,7 +133,7 @@ class Specification(Result):
         for old, new in assumptions:
             if new is S.false:
                 raise ModelError(
-                    f"These values break the assumption {plain_text(self.style.node(old))}. "
+                    f"These values break the assumption {brief(old, self.style)}. "
                     "Choose others, or drop the assumption."
                 )
         return Specification(
@@ -166,7 +170,7 @@ def decided(condition: Boolean) -> Boolean:
     settled = {}
     for relation in condition.atoms(sympy.Rel):
         if not relation.free_symbols and (found := sign(relation.lhs - relation.rhs)) is not None:
-            settled[relation] = S(found in _SIGNS[relation.rel_op])
+            settled[relation] = S(found in RELATIONS[relation.rel_op])
     return condition.xreplace(settled)
 
 

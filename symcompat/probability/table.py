@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sympy import Add, Expr, Mul, Rational, S, Symbol
+from sympy import Add, Eq, Expr, Mul, Piecewise, Rational, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph
 from symcompat.display.formulas import Style, exact_text
@@ -147,14 +147,13 @@ class Table(Conditional):
             return self.formula
         both = self.predictors + self.targets
         both.require("formula_cells", "Terms in a table's formula", "Use .rows")
-        terms = []
+        terms, unstated = [], []
         for number, row in enumerate(self.rows):
+            if row is None:
+                unstated.append(_indicator(self.predictors, number))
             for column, value in enumerate(row or ()):
-                state = both.state(number * len(row or ()) + column)
-                terms.append(
-                    Mul(value, *(v.indicator(k) for v, k in zip(both, state, strict=True)))
-                )
-        return Add(*terms)
+                terms.append(value * _indicator(both, number * self.targets.size + column))
+        return Piecewise((S.NaN, Eq(Add(*unstated), 1)), (Add(*terms), True))
 
     @cached_property
     def free_symbols(self) -> set[Symbol]:
@@ -264,6 +263,10 @@ def shown(value: Expr) -> str:
     return text
 
 
+def _indicator(space: Space, number: int) -> Expr:
+    return Mul(*(v.indicator(k) for v, k in zip(space, space.state(number), strict=True)))
+
+
 def _has_estimates(row: Row) -> bool:
     return any(not entry.is_Rational and entry.has(Estimate) for entry in row or ())
 
@@ -283,7 +286,7 @@ def _entry(value: Expr, normalize: bool, targets: Space, column: int) -> Expr:
             f"{shown(value)} could not be proved to be a number from 0 to 1. Simplify it."
         )
     if low < 0 or high < 0:
-        percent = " If it is a percentage, add a % sign." * bool(high < 0 and not normalize)
+        percent = " If it is a percentage, add a % sign." * (sign(value - 2) == 1)
         raise ModelError(
             f"the entry for {targets.describe(column)} is {shown(value)}, which is outside "
             f"[0, {'oo)' if normalize else '1]'}. Correct it.{percent}"

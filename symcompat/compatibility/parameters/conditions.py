@@ -16,7 +16,7 @@ from symcompat.compatibility.parameters.reduction import condition, separated
 from symcompat.compatibility.parameters.roots import Sides
 from symcompat.compatibility.witnesses import SHOWN, Clashes, Witness
 from symcompat.display.blocks import Block, Paragraph
-from symcompat.display.formulas import exact_text
+from symcompat.display.messages import brief
 from symcompat.exact.domain import Domain
 from symcompat.exact.zero import equal
 from symcompat.probability.specification import Specification
@@ -65,7 +65,7 @@ def settle(
         if covariates.occur_in(left, right):
             parts = identities(left, right, covariates, domain, is_free)
         if parts is None or any(not (a - b).free_symbols and equal(a, b) is None for a, b in parts):
-            first, second = (exact_text(side)[:200] for side in (left, right))
+            first, second = (brief(side, stated.style) for side in (left, right))
             doubt = doubt or f"it is not proved whether, or when, {first} equals {second}"
         else:
             needed += [Equation(a, b, witness) for a, b in parts]

@@ -58,20 +58,28 @@ def _add_multiple(row: dict[Expr, Fraction], other: dict[Expr, Fraction], times:
 def additive(equation: Sides, domain: Domain) -> Expr:
     """A formula that is 0 just where an equation holds: a sum of logarithms if it has products."""
     left, right = equation
-    if is_linear(left - right) or left == 0 or right == 0:
-        return left - right
-    ratio = Mul.make_args(left / right)
-    terms = [u for part in ratio if (u := exponent_of(part)) is not None]
-    constant, factors = factored(Mul(*(part for part in ratio if exponent_of(part) is None)))
+    if is_linear(gap := left - right):
+        return gap
+    logs = [log for log in gap.as_coefficients_dict() if isinstance(log, sympy.log)]
+    if logs or left == 0 or right == 0:
+        sums = ((log, _logarithm(log.args[0], domain)) for log in logs)
+        return gap.xreplace({log: found for log, found in sums if found is not None})
+    found = _logarithm(left / right, domain)
+    return gap if found is None or 0 in domain.signs(right) else found
+
+
+def _logarithm(value: Expr, domain: Domain) -> Expr | None:
+    """A sum with a term for each factor, if they all have known signs and a positive product."""
+    parts = Mul.make_args(value)
+    terms = [u for part in parts if (u := exponent_of(part)) is not None]
+    constant, factors = factored(Mul(*(part for part in parts if exponent_of(part) is None)))
     for factor, k in factors:
         if not (sign := domain.sign(factor.expr)):
-            return left - right
+            return None
         constant *= S(sign) ** k
         u = exponent_of(factor.expr)
         terms.append(k * (sympy.log(sign * factor.expr, evaluate=False) if u is None else u))
-    if constant <= 0 or 0 in domain.signs(right):
-        return left - right
-    return Add(*terms, logarithm(constant))
+    return Add(*terms, logarithm(constant)) if constant > 0 else None
 
 
 def is_linear(expr: Expr) -> bool:

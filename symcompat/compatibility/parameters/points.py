@@ -13,7 +13,6 @@ from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, defined, substitute
 from symcompat.exact.inequalities import NONZERO, ZERO, Fact
 from symcompat.exact.zero import sign
-from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
 
 REPAIRS = 30  # changes of one value, beyond one for each fact, before starting afresh
@@ -26,12 +25,11 @@ def points(stated: Specification, nonzero: Sequence[Expr], starts: int) -> Itera
 
     The search is the same every time. It can miss, and it ignores assumptions with `or` or `not`.
     """
-    logits = (u for c in stated.conditionals if isinstance(c, Regression) for u in c.centred)
     levels = {v.symbol: v.values for v in stated.covariates if v.levels}
     may_vanish = {entry for entry in stated.positives if entry.free_symbols <= levels.keys()}
     facts = [
         Fact(expr, signs | ZERO if expr in may_vanish else signs)
-        for expr, signs in Domain.of(stated).defining(logits).facts
+        for expr, signs in (*Domain.of(stated).facts, *stated.real_where)
     ]
     facts += [Fact(u, NONZERO) for u in nonzero]
     facts = [f for f in facts if set() < f.expr.free_symbols <= stated.free_symbols]

@@ -5,7 +5,8 @@ Every step is an equivalence, so an equation that cannot be made simpler is just
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import sympy
@@ -132,8 +133,22 @@ def _solutions(
     for symbol in sorted(symbols, key=by_name, reverse=True):
         values = factor_roots(factor, symbol, domain)
         if values is not None and (len(values) <= 1 or len(symbols) == 1):
-            return symbol, values
+            if not any(_adds_roots(rest, {symbol: value}) for value in values):
+                return symbol, values
     return None
+
+
+def _adds_roots(equations: Sequence[Sides], values: dict[Symbol, Expr]) -> bool:
+    """Whether values would put parameters under new roots, which stop any further reduction."""
+
+    def count(exprs: Iterable[Expr]) -> int:
+        powers = {power for expr in exprs for power in expr.atoms(sympy.Pow)}
+        return sum(p.exp.is_integer is False and bool(p.base.free_symbols) for p in powers)
+
+    both = [side for equation in equations for side in equation]
+    with suppress(ModelError):
+        return count(substitute(side, values) for side in both) > count(both)
+    return False
 
 
 def _is_light(equations: Sequence[Sides]) -> bool:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.compatibility.parameters.reduction import reduced
 from symcompat.compatibility.parameters.roots import Sides, factor_roots, vanishing
-from symcompat.display.formulas import exact_text
+from symcompat.display.messages import brief
 from symcompat.errors import ModelError, NotUnique, Unsupported
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
@@ -76,7 +76,7 @@ def _cases(condition: Boolean) -> list[list[Sides]]:
     if isinstance(condition, sympy.Or):
         return [case for part in sympy.ordered(condition.args) for case in _cases(part)]
     if not isinstance(condition, sympy.And):
-        raise Unsupported(f"{_text(condition)} is not an equation to solve. See .conditions.")
+        raise Unsupported(f"{brief(condition)} is not an equation to solve. See .conditions.")
     cases: list[list[Sides]] = [[]]
     for part in sympy.ordered(condition.args):
         cases = [case + more for more in _cases(part) for case in cases]
@@ -104,11 +104,11 @@ def _values(case: list[Sides], symbol: Symbol, domain: Domain) -> list[Expr]:
     condition = sympy.And(*(sympy.Eq(*equation, evaluate=False) for equation in case))
     if symbol not in condition.free_symbols:
         raise NotUnique(
-            f"Where {_text(condition)}, every value of {symbol} is compatible. Give the other "
+            f"Where {brief(condition)}, every value of {symbol} is compatible. Give the other "
             "parameters values with .subs() first, or see .conditions."
         )
     raise Unsupported(
-        f"No closed form for {symbol} was found from {_text(condition)}. Give the other parameters "
+        f"No closed form for {symbol} was found from {brief(condition)}. Give the other parameters "
         "values with .subs(), or solve for one of them."
     )
 
@@ -116,22 +116,13 @@ def _values(case: list[Sides], symbol: Symbol, domain: Domain) -> list[Expr]:
 def _refuse(symbol: Symbol, remaining: Boolean, is_free: bool) -> None:
     if is_free:
         raise NotUnique(
-            f"{symbol} is free: compatibility depends only on whether {_text(remaining)}. Solve "
+            f"{symbol} is free: compatibility depends only on whether {brief(remaining)}. Solve "
             "for a parameter in that."
         )
     raise ModelError(
-        f"No value of {symbol} is enough alone: the model also needs {_text(remaining)}. Meet that "
+        f"No value of {symbol} is enough alone: the model also needs {brief(remaining)}. Meet that "
         "with .subs() first, or see .conditions."
     )
-
-
-def _text(condition: Boolean) -> str:
-    if isinstance(condition, sympy.Eq):
-        return " = ".join(exact_text(side)[:100] for side in condition.args)
-    if isinstance(condition, sympy.And | sympy.Or):
-        word, parts = type(condition).__name__.lower(), list(sympy.ordered(condition.args))
-        return f" {word} ".join([*map(_text, parts[:4]), *["..."] * (len(parts) > 4)])
-    return exact_text(condition)[:100]
 
 
 def _order(value: Expr) -> tuple[Any, ...]:

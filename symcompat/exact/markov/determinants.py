@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from flint import arb_mat
@@ -41,6 +42,15 @@ class Det(Certified):
     def enclose(*entries: Any) -> Any:
         size = math.isqrt(len(entries))
         return arb_mat(size, size, list(entries)).det()
+
+    def _sympystr(self, printer: Any) -> str:
+        # A law's minors share their entries, which are long.
+        written = vars(printer).setdefault("entries_of_determinants", cache(printer._print))
+        return f"Det({', '.join(map(written, self.args))})"
+
+    def _latex(self, printer: Any) -> str:
+        size = math.isqrt(len(self.args))
+        return rf"\det(\cdots)_{{{size} \times {size}}}"
 
 
 def principal_minors(rates: Sequence[Sequence[Expr]]) -> list[Expr]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -22,15 +23,15 @@ from symcompat.probability.stating.draws import arguments_of, drawn, family_of, 
 from symcompat.probability.table import Row, Table, row_name
 from symcompat.probability.variables import Space
 
-Kind = Literal["probability", "kernel", "odds", "draw"]
+Kind = Literal["probability", "kernel", "odds", "cumulative", "draw"]
 
 
 @dataclass(frozen=True)
 class Claim:
     """One line: the probability, the kernel or the log odds of `event`, given `given`.
 
-    Log odds are against the level `base`. A `value` of None leaves the rows unstated. A draw's
-    `value` is the `Tuple` of the arguments of its `family`.
+    Log odds are against the level `base`, and a cumulative probability is up to the level. A
+    `value` of None leaves the rows unstated. A draw's is the `Tuple` of its `family`'s arguments.
     """
 
     line: Line
@@ -79,13 +80,23 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
             "a value, write the value in its place."
         )
     scope.bound, scope.spellings = {}, {}
+    side = ""
+    match left.event:
+        case (Relation(operands, ("<" | "<=" | ">" | ">=" as side,)),) if base is None:
+            left = Probability((Relation(operands, ("=",)),), left.given)
     event, given, full = _settings(left, scope, space)
     value = None if isinstance(right, syntax.Unstated) else scope.formula(right)
     if value is not None:
         _require_meaning(value, event, given, full, scope, space)
     kind: Kind = "kernel" if node.operators == ("∝",) else "probability"
     place = 0
-    if link == "logit":
+    if side:
+        if kind == "kernel" or value is None:
+            raise ModelError("a cumulative line gives a probability. Write = and a formula.")
+        value = {"logit": expit, **LINKS}[link](value) if link else value
+        kind, event = "cumulative", (_last_below(event[0], side),)
+        value = 1 - value if ">" in side else value
+    elif link == "logit":
         kind, place = "odds", _base(base, left, event, scope)
     elif link is not None and value is not None:
         value = LINKS[link](value)
@@ -209,6 +220,20 @@ def _require_meaning(
             variable.index(name)
 
 
+def _last_below(setting: Setting, side: str) -> Setting:
+    """The last level before the cut that an event such as `Y >= 2` makes."""
+    variable = setting.variable
+    if variable.numeric and list(variable.levels) != sorted(variable.levels):
+        raise ModelError(f"the levels of {variable.name} do not rise. Declare them in order.")
+    place = -1 if setting.place is None else setting.place - (side in ("<", ">="))
+    if not 0 <= place < len(variable) - 1:
+        raise ModelError(
+            f"a cumulative line cuts the levels of {variable.name} in two, as in "
+            f"P({variable.name} <= {variable.levels[0]} | ...). Name a level that does."
+        )
+    return Setting(variable, place)
+
+
 def _is_one_of_two(event: Sequence[Setting]) -> bool:
     return len(event) == 1 and len(event[0].variable) == 2 and event[0].place is not None
 
@@ -323,6 +348,9 @@ def _row(stated: dict[int, tuple[Claim, Expr | None]], targets: Space) -> Row:
     if kind == "probability":
         remainder = 1 - Add(*values.values())
         return [values.get(column, remainder) for column in columns]
+    if kind == "cumulative":
+        sums = [S.Zero, *(values[column] for column in columns[:-1]), S.One]
+        return [high - low for low, high in itertools.pairwise(sums)]
     if kind == "odds":
         if targets.size == 2:
             return [expit(values[1 - base] * (-1 if k == base else 1)) for k in columns]
