@@ -9,7 +9,7 @@ from symcompat.display.escapes import columns, visible
 from symcompat.display.pieces import Piece, Row, joined
 from symcompat.display.writer import E, Writer
 from symcompat.notation.characters import plain
-from symcompat.notation.functions import FUNCTIONS, LINKS
+from symcompat.notation.functions import FOREIGN, FUNCTIONS, LINKS
 from symcompat.notation.syntax import (
     Call,
     Group,
@@ -74,7 +74,8 @@ class PlainWriter(Writer):
 
     def gap(self, before: Node, after: Node) -> Row:
         end = before.exponent if isinstance(before, Power) else before
-        if isinstance(after, Number) or (isinstance(after, Group) and end in _PROBABILITY):
+        is_function = end in _PROBABILITY or (isinstance(end, Name) and end.text.lower() in FOREIGN)
+        if isinstance(after, Number) or (isinstance(after, Group) and is_function):
             return self.infix("*")
         if isinstance(after, Group):
             is_letter = isinstance(before, Name) and len(before.text) == 1
