@@ -361,3 +361,26 @@ def test_a_diagnosis_lists_every_entry_or_says_that_it_does_not():
     assert "P(mode=bus | weather=rain) | 0.9" in whole and "Only the first" not in whole
     cut = sc.model("X in {0, 1, 2} \n Y in {0, 1, 2, 3} \n P(X|Y) ∝ 1 + X Y \n P(Y|X) ∝ 1 + X + Y")
     assert "Only the first 9 entries" in text(cut.scan().diagnose())
+
+
+def test_a_report_takes_values_and_only_a_model():
+    model = sc.model("P(X=1 | Y) = 0.2 + b Y \n P(Y=1 | X) = 0.2 + 0.3 X")
+    handout = sc.report(model, ["Y", "X"])
+    assert handout.free_symbols == model.free_symbols
+    assert str(handout.subs(b=0.6)) == str(sc.report(model.subs(b=0.6), ["Y", "X"]))
+    with pytest.raises(sc.ModelError, match="not a model"):
+        sc.report("P(X=1) = 0.5")
+
+
+def test_parameters_keep_their_typed_order():
+    model = sc.model("logit P(X=1 | Y) = mu + beta Y \n logit P(Y=1 | X) = alpha + beta X")
+    assert "e^(mu + beta + alpha)/Z" in str(model.check())
+
+
+def test_roots_are_named_once_and_bounds_are_joined():
+    lines = "P(X=1|Y=0) = 1/2 \n P(X=1|Y=1) = 2t \n P(Y=1|X=0) = t^2 \n P(Y=1|X=1) = 1 - t"
+    shown = str(sc.model(lines).check())
+    assert "t = root 2 of 4x^4 - 3x^3 - x^2 + 3x - 1 ≈ 0.4" in shown
+    assert "0 < t < 1/2" in shown
+    cycle = sc.chain([["1/2", "1/2", 0], [0, "1/2", "1/2"], ["1/2", 0, "1/2"]])
+    assert str(cycle.after("k", 0)).count("sqrt(3)") == 2

@@ -19,9 +19,10 @@ from symcompat.compatibility.ranges import bounds
 from symcompat.compatibility.routes import decide
 from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
+from symcompat.display.formulas import Style
 from symcompat.display.hints import Hint, hinted
 from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
-from symcompat.notation.syntax import Name
+from symcompat.notation.syntax import Name, Node
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.masses import Masses
 from symcompat.probability.result import Origin, Result, Substitution
@@ -229,7 +230,7 @@ class Verdict(Result):
         blocks: list[Block] = [Paragraph(*hinted(f"{headline} {reason}".strip()))]
         if self.status == "conditional":
             parts = sympy.ordered(sympy.And.make_args(finding.conditions))
-            blocks = [Paragraph(headline), Equations(*map(style.node, parts))]
+            blocks = [Paragraph(headline), Equations(*(_condition(p, style) for p in parts))]
             blocks += [Paragraph(*hinted(reason))] * bool(reason)
         return blocks
 
@@ -256,6 +257,13 @@ class Verdict(Result):
                 *domain,
             ]
         return [Paragraph("There are many joints. One of them is"), *self.example.blocks()]
+
+
+def _condition(part: Boolean, style: Style) -> Node:
+    """A root that has no radicals is told from the others by its decimal."""
+    if isinstance(part, sympy.Eq) and isinstance(part.rhs, sympy.CRootOf):
+        return style.valued(part.rhs, style.node(part.lhs))
+    return style.node(part)
 
 
 def _explained(verdict: Verdict, law: Distribution) -> Sequence[Block]:

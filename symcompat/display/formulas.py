@@ -56,7 +56,8 @@ _PHI = sympy.Function("Phi")
 class Style:
     """How to write numbers: as the user typed them, and in decimals if any were.
 
-    Symbols named in `last` are variables, which follow their coefficients.
+    Symbols named in `last` are variables, which follow their coefficients. Parameters keep the
+    `order` in which they were first typed.
 
     >>> from symcompat.display.inline import plain_text
     >>> from sympy.abc import y
@@ -66,6 +67,7 @@ class Style:
 
     spellings: Mapping[Rational, str] = field(default_factory=dict)
     last: frozenset[str] = frozenset()
+    order: Mapping[str, int] = field(default_factory=dict)
 
     def node(self, value: Any) -> Node:
         """A number, an expression, a condition or a matrix."""
@@ -149,8 +151,11 @@ class Style:
         names = _names(term)
         variables = [_natural(name) for name in names if name in self.last]
         rest = term.as_coeff_Mul()[1]
-        order = len(names), list(map(_natural, names)), _key(rest)
+        order = len(names), self._places(names), _key(rest)
         return len(variables), variables, not term.is_Rational, *order
+
+    def _places(self, names: list[str]) -> list[Any]:
+        return sorted((self.order.get(name, len(self.order)), _natural(name)) for name in names)
 
     def _product(self, expr: Expr) -> Node:
         coefficient, rest = expr.as_coeff_Mul()
@@ -217,7 +222,7 @@ class Style:
     def _factor_order(self, base: Expr) -> tuple[Any, ...]:
         is_variable = base.is_Symbol and base.name in self.last
         is_last = isinstance(base, Indicator | sympy.Sum | sympy.Integral)
-        names = list(map(_natural, _names(base)))
+        names = self._places(_names(base))
         return (
             is_last,
             isinstance(base, sympy.log),

@@ -116,7 +116,12 @@ class Specification(Result):
     @cached_property
     def style(self) -> Style:
         spellings = {k: v for c in reversed(self.conditionals) for k, v in c.spellings.items()}
-        return Style(spellings, frozenset(self.space.names + self.covariates.names))
+        variables = frozenset(self.space.names + self.covariates.names)
+        parameters = {symbol.name for symbol in self.free_symbols} - variables
+        lines = (line for c in self.conditionals for line in c.typed) if parameters else ()
+        typed = (part.text for line in lines for part in line.walk() if isinstance(part, Name))
+        order = dict.fromkeys(name for name in typed if name in parameters)
+        return Style(spellings, variables, {name: k for k, name in enumerate(order)})
 
     def is_full(self, conditional: Conditional) -> bool:
         """Whether a conditional is given all the other variables."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
-from sympy import S, Symbol
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
@@ -21,6 +21,7 @@ from symcompat.exact.weights import summed, total
 from symcompat.notation.syntax import (
     Call,
     Conditioned,
+    Group,
     Name,
     Node,
     Number,
@@ -96,13 +97,14 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
     ends = {p for p in parts if isinstance(p, sympy.Le | sympy.Ge) and (p.lts, p.gts) in strict}
     parts -= ends
     nodes: list[Inline] = []
+    below = {p.lhs: p for p in sympy.ordered(parts) if isinstance(p, sympy.Lt) and p.rhs.is_number}
     for part in sympy.ordered(parts.copy()):
-        if isinstance(part, sympy.Gt) and (below := sympy.Lt(part.lhs, 1, evaluate=False)) in parts:
-            nodes.append(
-                Relation((style.node(part.rhs), style.node(part.lhs), Number("1")), ("<", "<"))
-            )
-            parts -= {part, below}
-    nodes += map(style.node, sympy.ordered(parts))
+        if isinstance(part, sympy.Gt) and (upper := below.pop(part.lhs, None)) is not None:
+            nodes.append(Relation(tuple(map(style.node, (part.rhs, *upper.args))), ("<", "<")))
+            parts -= {part, upper}
+    for part in sympy.ordered(parts):
+        is_mixed = isinstance(part, sympy.Or) and domain is not part
+        nodes.append(Group(style.node(part)) if is_mixed else style.node(part))
     rest = [Hint(", which are listed in .domain")] * (len(nodes) > SHOWN_CONDITIONS)
     if rest:
         nodes[3:] = [f"{len(nodes) - 3:,} more conditions"]
@@ -181,33 +183,45 @@ def exact_cells(law: Distribution) -> list[Block]:
                 )
             ]
         return [grid(law.space, [_over(style.node(top), style.node(bottom)) for top in tops])]
-    names, definitions = None, []
     if weights.ring is not None:
         if sum(map(len, weights.values)) > SHORT_POLYNOMIALS:
             return []
-        letter, count = unused(names_in(law), "pquv"), itertools.count(1)
-        names = [
-            g if g.is_Symbol else Symbol(f"{letter}_{next(count)}") for g in weights.ring.generators
-        ]
-        pairs = zip(names, weights.ring.generators, strict=True)
-        definitions = [style.valued(g, style.node(name)) for name, g in pairs if name != g]
+        letters, parts = "pquv", [g for g in weights.ring.generators if not g.is_Symbol]
     elif any(map(is_long, weights.values)) or is_long(bottom):
         return []
-    scale: Node = Name(unused(names_in(law), "ZCKD"))
-    if weights.expr(bottom).is_Rational:
-        scale = style.node(weights.expr(bottom))
     else:
-        definitions.insert(0, style.valued(weights.expr(bottom, names), scale))
+        letters, parts = "rs", _roots(weights.values)
+    letter = unused(names_in(law), letters)
+    names = {part: Symbol(f"{letter}_{k}") for k, part in enumerate(parts, 1)}
+    definitions = [style.valued(part, style.node(name)) for part, name in names.items()]
+
+    def named(value: Any) -> Expr:
+        if weights.ring is None:
+            return value.xreplace(names)
+        return weights.expr(value, [names.get(g, g) for g in weights.ring.generators])
+
+    scale: Node = Name(unused(names_in(law), "ZCKD"))
+    if named(bottom).is_Rational:
+        scale = style.node(named(bottom))
+    else:
+        definitions.insert(0, style.valued(named(bottom), scale))
     entries = [
-        Number("1") if top == bottom else _over(style.node(weights.expr(top, names)), scale)
-        for top in tops
+        Number("1") if top == bottom else _over(style.node(named(top)), scale) for top in tops
     ]
     where: list[Block] = [Paragraph("where"), Equations(*definitions)] if definitions else []
     if all(len(list(entry.walk())) <= SHORT_CELL for entry in entries):
         return [grid(law.space, entries), *where]
-    cells = (_over(style.node(weights.expr(value, names)), scale) for value in weights.values)
+    cells = (_over(style.node(named(value)), scale) for value in weights.values)
     lines = (equation(Probability(law.space.nodes(k)), cell) for k, cell in enumerate(cells))
     return [Equations(*lines), *where]
+
+
+def _roots(cells: Array) -> list[Expr]:
+    """Roots of polynomials, which are long and recur: a chain's eigenvalues, for instance."""
+    found = {part for cell in cells for part in cell.atoms(sympy.CRootOf, sympy.Pow)}
+    bases = (p.base for p in found if p.is_Pow and p.base.is_Add and p.exp.free_symbols)
+    roots = {*(p for p in found if not p.is_Pow), *(b for b in bases if not b.free_symbols)}
+    return list(sympy.ordered(roots))
 
 
 def _over(top: Node, bottom: Node) -> Node:

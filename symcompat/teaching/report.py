@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
+
+from sympy import Symbol
 
 from symcompat.chains.explanations.balance import remembered
 from symcompat.chains.explanations.derivations import achieved, settling
@@ -12,14 +14,14 @@ from symcompat.chains.orders import compare
 from symcompat.chains.scan import Scan
 from symcompat.compatibility import coefficients
 from symcompat.display.blocks import Block, Equations, Grid, Heading, Paragraph
-from symcompat.display.document import Document
 from symcompat.display.formulas import PLACES, decimal_node
 from symcompat.display.hints import hinted, without_hints
-from symcompat.errors import SymcompatError
+from symcompat.errors import ModelError, SymcompatError, quoted
 from symcompat.exact.digits import Rounding
 from symcompat.models import Model
 from symcompat.notation.syntax import Conditioned, Name
 from symcompat.probability.distance import distance_digits
+from symcompat.probability.result import Result, Substitution
 from symcompat.probability.tabulation import unused
 
 # The most for which a part that nobody asked for by name is still quick.
@@ -32,7 +34,26 @@ REPAIRED_MODELS = 12
 _SETTLING = "Where does the scan settle?"
 
 
-def report(model: Model, order: Any = None) -> Document:
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
+    """The handout on a model, and on its scan in an `order`."""
+
+    model: Model
+    order: Any
+    content: tuple[Block, ...]
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        return self.model.free_symbols
+
+    def substituted(self, substitution: Substitution) -> Report:
+        return report(self.model.substituted(substitution), self.order)
+
+    def blocks(self) -> Sequence[Block]:
+        return self.content
+
+
+def report(model: Model, order: Any = None) -> Report:
     """A handout: the model, whether it has a joint, and where a scan in `order` settles.
 
     A part that cannot be had says why in a line. Only a bad `order` is an error.
@@ -42,6 +63,8 @@ def report(model: Model, order: Any = None) -> Document:
     >>> "q = 13/41" in str(sc.report(pair))
     True
     """
+    if not isinstance(model, Model):
+        raise ModelError(f"{quoted(model)} is not a model. Give one from sc.model or sc.load.")
     scan = None if order is None else model.scan(order)
     blocks: list[Block] = [Heading(_title(model), 1), Heading("The model"), *model.blocks()]
     blocks += _section("Is there a joint distribution?", lambda: model.check().derivation())
@@ -55,7 +78,7 @@ def report(model: Model, order: Any = None) -> Document:
         blocks += [Heading(_SETTLING), _refusal(error)]
     if status == "incompatible" and model.specification.space.finite:
         blocks += _section("How far is it from compatible?", lambda: _distance(model))
-    return Document(without_hints(blocks))
+    return Report(model, order, without_hints(blocks))
 
 
 def _scan_sections(model: Model, scan: Scan, status: str) -> list[Block]:
