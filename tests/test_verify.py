@@ -255,15 +255,13 @@ def test_where_the_model_ends():
 @pytest.mark.parametrize(
     ("text", "law", "message"),
     [
-        ("x = 1\ny = (2", None, "Line 2 .* no matching"),
+        ("\ny = (2\nz = 3)", None, "Line 2 .* no matching"),
         ("= 3", None, "Line 1 .* nothing stands before"),
         ("# nothing", None, "no working"),
         (3, None, "as text"),
         ("1 = 1", "law", "must be a distribution"),
-        ("1 = 1\nP(W=1) = 0.5", CHAIN, "Line 2 .* not a variable"),
+        ("\nP(W=1) = 0.5", CHAIN, "Line 2 .* not a variable"),
         ("P(X=2) = 0.5", CHAIN, "not a level"),
-        ("p = 1; q = 2; 2pq = 4", None, "Write p q"),
-        ("1/0 = 3", None, "Line 1 .* not a finite"),
         ("x = __import__('os').getcwd()", None, "Line 1"),
     ],
 )

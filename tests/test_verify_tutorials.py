@@ -236,13 +236,7 @@ def test_a_change_is_caught_at_its_line(page):
             except ZeroDivisionError:
                 continue
             text = "\n".join([definitions, *lines[:k], mutant, *lines[k + 1 :]])
-            try:
-                wrong = [
-                    line.number for line in sc.verify(text, law).lines if line.status == "wrong"
-                ]
-            except sc.ModelError as error:  # the logarithm of a negative number
-                assert false and f"Line {k + 2} " in str(error)
-                continue
+            wrong = [line.number for line in sc.verify(text, law).lines if line.status == "wrong"]
             assert wrong == ([k + 2] if false else []), mutant
             caught += bool(false)
     assert caught > 150

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,19 +11,26 @@ from typing import Any
 from sympy import Symbol
 
 from symcompat.chains.chain import Chain
+from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import Style
 from symcompat.display.inline import plain_text
+from symcompat.errors import ModelError
 from symcompat.models import Model
-from symcompat.notation.syntax import Declaration, Node, Relation, Text
+from symcompat.notation.syntax import Declaration, Name, Node, Relation, Text, equation
 from symcompat.probability.distribution import Distribution
+from symcompat.probability.infinite.law import Law
 from symcompat.probability.result import Result, Substitution
-from symcompat.teaching.marking.marker import GIVEN, NO_LAW, Marker
+from symcompat.teaching.marking.instances import rebuilt
+from symcompat.teaching.marking.marker import NO_LAW, UNREAD, Marker
 from symcompat.teaching.marking.marks import STATUSES, Link, Mark, MarkedLine, Status, worst
 from symcompat.teaching.marking.page import Statement, calculations
+from symcompat.teaching.marking.prose import APPLIED_NAME
 from symcompat.teaching.marking.setting import Setting, leading_model
 
 WIDEST = 56  # characters of working in one row of the marked page
+
+Source = Distribution | Law | Chain | Model | Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +39,7 @@ class Marking(Result):
 
     lines: tuple[MarkedLine, ...]
     text: str
-    law: Distribution | Chain | Model | None
+    law: Source | None
     order: Any
     style: Style
 
@@ -81,7 +89,9 @@ class Marking(Result):
     def _remark(self, line: MarkedLine, link: Link) -> Paragraph:
         mark = link.mark
         parts: list[Inline] = [f"Line {line.number} is {mark.status} at ", _node([link], True), "."]
-        if mark.collected is not None:
+        if mark.equation is not None:
+            parts += [" It should be ", equation(*map(self.style.node, mark.equation)), "."]
+        elif mark.collected is not None:
             parts += [" The left side is ", self.style.node(mark.collected), "."]
         elif mark.value is not None:
             parts += [" The right value is ", self.style.valued(mark.value), "."]
@@ -90,13 +100,12 @@ class Marking(Result):
         return Paragraph(*parts, f" {mark.note}" if mark.note else "")
 
 
-def verify(
-    text: str, law: Distribution | Chain | Model | None = None, *, order: Any = None
-) -> Marking:
+def verify(text: str, law: Source | None = None, *, order: Any = None) -> Marking:
     """Mark each link of a calculation, written in the notation or in LaTeX.
 
     `P(...)` is a probability under `law`. For a chain that is its stationary law, and for a model
-    that of its scan in `order`. With no `law`, the text may begin with the lines of a model.
+    that of its scan in `order`. For `model.check()` it is the model as specified. With no `law`,
+    the text may begin with the lines of a model.
 
     >>> import symcompat as sc
     >>> pair = sc.model("P(X=1 | Y) = 0.2 + 0.6 Y \\n P(Y=1 | X) = 0.2 + 0.3 X")
@@ -108,18 +117,25 @@ def verify(
     """
     links: dict[tuple[int, str], list[Link]] = {}
     spellings: dict[Any, str] = {}
+    refusal = None
     given = None if law is None else Setting.of(law, order)
-    for statements in calculations(text):
-        setting, count = _setting(statements, given, order)
-        marker = Marker(setting)
-        for place, statement in enumerate(statements):
-            is_model = place < count and not isinstance(statement.node, Declaration)
-            marks = [GIVEN] if is_model else marker.marks(statement)
+    for statements in calculations(text, [s.name for s in given.parameters] if given else ()):
+        formal = [statement for statement in statements if not statement.is_prose]
+        setting, count = _setting(formal, given, order)
+        stated = {id(s) for s in formal[:count] if not isinstance(s.node, Declaration)}
+        marker = Marker(setting, statements)
+        for statement in statements:
+            marks = marker.given(statement) if id(statement) in stated else marker.marks(statement)
+            if marks[0].unread and refusal is None:
+                refusal = statement.lines[0], marks[0].note.removeprefix(UNREAD)
             for line, link in zip(
                 statement.lines[-len(marks) :], _links(statement, marks), strict=True
             ):
                 links.setdefault((line.number, line.text), []).append(link)
         spellings |= marker.reader.spellings
+    if refusal and all(link.mark.unread for found in links.values() for link in found):
+        with refusal[0].blamed():
+            raise ModelError(refusal[1])
     lines = tuple(MarkedLine(*line, tuple(found)) for line, found in sorted(links.items()))
     return Marking(lines, text, law, order, Style(spellings))
 
@@ -132,8 +148,10 @@ def _setting(
     if given:
         restated = model is not None and count < len(statements) and given.is_restated_by(model)
         return given, count if restated else 0
-    # Later lines may supply what such a model leaves open.
-    return replace(Setting.of(model, order), refusal=None), count
+    setting = Setting.of(model, order)
+    # Later lines may supply what a table leaves open.
+    lack = str(setting.refusal) if setting.refusal and not setting.space.finite else ""
+    return replace(setting, refusal=None, lack=lack), count
 
 
 def _links(statement: Statement, marks: Sequence[Mark]) -> Iterator[Link]:
@@ -165,4 +183,13 @@ def _node(run: Sequence[Link], whole: bool = False) -> Node:
     if first.left is None:
         return first.right
     left = Text("") if first.continues and not whole else first.left
-    return Relation((left, *(link.right for link in run)), tuple(link.operator for link in run))
+    chain = Relation((left, *(link.right for link in run)), tuple(link.operator for link in run))
+    return rebuilt(chain, _unquoted)
+
+
+def _unquoted(node: Node) -> Node | None:
+    """`E[X]` and `odds ratio` as they were written."""
+    if isinstance(node, Name):
+        if APPLIED_NAME.fullmatch(node.text) or re.fullmatch("[a-z]+( [a-z]+)+", node.text):
+            return Text(node.text)
+    return None

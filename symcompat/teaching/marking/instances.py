@@ -61,13 +61,13 @@ def _indices(sides: list[Node], space: Space) -> dict[str, Variable]:
     for node in (part for side in sides for part in side.walk() if isinstance(part, Probability)):
         for item in node.children():
             match item:
-                case Name(name) if name.rstrip("'") in space:
+                case Name(name) if name.rstrip("'") in space and space[name.rstrip("'")].levels:
                     found[name] = space[name.rstrip("'")]
                 case Relation((Name(name), Name(index)), ("=",)) if index not in space:
                     name = name.rstrip("'")
                     variable = space[name] if name in space else Variable(name)
                     binds = index.rstrip("'") == name.lower() or (len(index) == 1 and name in space)
-                    if binds and variable.find(index) is None:
+                    if binds and variable.levels and variable.find(index) is None:
                         found[index] = variable
     # Two names with the same letters below them, as in p_xy = w_xy / Z.
     matches = (_INDEXED.fullmatch(name) for name in dict.fromkeys(names_in(*sides)))
@@ -75,7 +75,7 @@ def _indices(sides: list[Node], space: Space) -> dict[str, Variable]:
         if count > 1 and letters in ("xy", "yx", "xyz", "ij", "ji", "ijk"):
             for letter in letters:
                 name = letter.upper()
-                found.setdefault(letter, space[name] if name in space else Variable(name))
+                found.setdefault(letter, (name in space and space[name]) or Variable(name))
     return found
 
 

@@ -7,86 +7,151 @@ before it. Nothing is excused for being merely close.
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sympy import Expr, Rational, Symbol
 
-from symcompat.errors import ModelError
+from symcompat.display.inline import plain_text
+from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.polynomials import Ring, generators_of
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
 from symcompat.notation import syntax
 from symcompat.teaching.marking.comparisons import SIGNS, compared
+from symcompat.teaching.marking.doubts import Doubts
+from symcompat.teaching.marking.glossary import Glossary
 from symcompat.teaching.marking.instances import instances
 from symcompat.teaching.marking.marks import Mark, Status, worst
 from symcompat.teaching.marking.memory import Claim, Memory
-from symcompat.teaching.marking.page import Statement
+from symcompat.teaching.marking.page import Statement, Unread
 from symcompat.teaching.marking.setting import Setting
-from symcompat.teaching.marking.sides import Side, SideReader, Step
-from symcompat.teaching.marking.slips import likely_slip, misread
-from symcompat.teaching.marking.unknowns import Unknowns, evaluated
+from symcompat.teaching.marking.sides import Side, Step
+from symcompat.teaching.marking.slips import ADVICE, likely_slip, misread
+from symcompat.teaching.marking.unknowns import Unknowns, differs_below_zero, evaluated
 
 GIVEN = Mark("exact", given=True)
 NO_LAW = "With no whole model or law, this value of P(...) is taken as given."
+UNREAD = "It could not be read: "
 FAR = Rational(1, 20)  # the relative gap past which ≈ between two formulas is wrong
 
 
 class Marker:
     """Marks statements in order, and learns from each."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, statements: Sequence[Statement]) -> None:
         self.setting = setting
-        self.reader = SideReader(setting.parameters)
         self.known = Unknowns()
-        self.memory = Memory(self.reader, self.known)
+        self.glossary = Glossary(setting, statements, self.known)
+        self.reader = self.glossary.reader
+        self.memory = Memory(self.reader, self.known, setting.data())
+        self.doubts = Doubts()
         self.assumptions: list[tuple[Expr, str]] = []
         self.slipped = False
         self.links = 0
-        self.seen: set[Symbol] = set(setting.parameters)
         self.evaluated: set[Symbol] = set()
         """The names whose values have been written."""
         self.defined_by: dict[Symbol, Expr] = {}
         """The names that were defined by `P(...)`."""
 
+    def given(self, statement: Statement) -> list[Mark]:
+        """The mark for a line of the model, whose last word may be a remark and no parameter."""
+        line = statement.lines[-1]
+        if (last := re.findall(r"\w+", line.text)[-1]) in self.glossary.words:
+            self.doubts.add(last, line.number)
+        return [GIVEN]
+
     def marks(self, statement: Statement) -> list[Mark]:
         """One mark for each link, or a single one for a statement that has no link."""
+        if statement.is_ambiguous:
+            self._doubt(statement)
         with statement.lines[0].blamed():
-            if {"∝", "~"} & set(statement.operators):
-                raise ModelError("this is a line of a model. Put the whole model first.")
-            if not statement.operators:
-                return [self._declaration(statement.sides[0])]
-            cases = list(instances(statement, self.setting.space))
+            try:
+                if {"∝", "~"} & set(statement.operators):
+                    raise ModelError("this is a line of a model. Put the whole model first.")
+                if not statement.operators:
+                    return [self._declaration(statement)]
+                cases = list(instances(statement, self.setting.space))
+            except (ModelError, Unsupported) as error:
+                return [self._unread(statement, error)] * (len(statement.operators) or 1)
             self.links += len(cases) * len(statement.operators)
             limits.require("links", self.links, "Links at all the levels", "Split the working")
-        return [worst(marks) for marks in zip(*map(self._chain, cases), strict=True)]
+        marks = [worst(marks) for marks in zip(*map(self._chain, cases), strict=True)]
+        if statement.is_ambiguous:
+            marks = [_AMBIGUOUS if mark.status == "wrong" else mark for mark in marks]
+        return marks
 
-    def _declaration(self, node: syntax.Node) -> Mark:
-        if not isinstance(node, syntax.Declaration | syntax.Levels | syntax.Range):
-            return Mark("undecided", note="There is no = or other relation here to check.")
+    def _doubt(self, statement: Statement) -> None:
+        for side, line in zip(statement.sides, statement.lines, strict=True):
+            self.doubts.add(
+                side.text if isinstance(side, Unread) else plain_text(side), line.number
+            )
+
+    def _unread(self, statement: Statement, error: Exception) -> Mark:
+        """The mark for a link with a side that has no value."""
+        if error is self.setting.refusal:
+            raise error
+        if "not a finite real number" in str(error):
+            return Mark("wrong", note="A side is not a finite real number.")
+        if not statement.is_prose or re.search(r"\d", statement.lines[0].text):
+            self._doubt(statement)
+        if isinstance(error, Unsupported):
+            return Mark("undecided", note=str(error))
+        return Mark("undecided", note=f"{UNREAD}{error}", unread=True)
+
+    def _declaration(self, statement: Statement) -> Mark:
+        if isinstance(node := statement.node, Unread):
+            raise ModelError(node.reason)
+        if statement.is_prose:
+            return self._unread(statement, Unsupported("There is no = or other relation to check."))
         marks = [GIVEN]
         for item in node.items if isinstance(node, syntax.Declaration) else ():
             if isinstance(item, syntax.Relation):
-                sides = [self._side(operand, True) for operand in item.operands]
+                sides = [self.glossary.side(operand, True) for operand in item.operands]
                 for left, operator, right in zip(sides, item.operators, sides[1:], strict=False):
                     step = Step(left, left, operator, right)
                     marks.append(self._link(step, assumed=True))
                     self._remember(step, marks[-1], left.formula)
             else:
-                self._side(item, True)
+                self.glossary.side(item, True)
         return worst(marks)
 
+    def _read(self, statement: Statement, place: int) -> Side | Mark:
+        """A side of a chain, or else the mark for its links."""
+        node = statement.sides[place]
+        with statement.lines[place].blamed():
+            try:
+                return self.glossary.side(node, not place or isinstance(node, syntax.Name))
+            except (ModelError, Unsupported) as error:
+                return self._unread(statement, error)
+
     def _chain(self, statement: Statement) -> list[Mark]:
-        marks = []
-        with statement.lines[0].blamed():
-            head = left = self._side(statement.sides[0], True)
-        unrounded = head.formula
+        """The marks of a chain, which starts afresh after a side that has no value."""
+        marks: list[Mark] = []
+        while (place := len(marks)) < len(statement.operators):
+            if isinstance(head := self._read(statement, place), Side):
+                self._run(statement, head, marks)
+            else:
+                marks.append(head)
+        return marks
+
+    def _run(self, statement: Statement, head: Side, marks: list[Mark]) -> None:
+        left, unrounded = head, head.formula
         names = [head] if head.is_name else []
-        links = zip(statement.operators, statement.sides[1:], statement.lines[1:], strict=True)
-        for operator, node, line in links:
+        for place in range(len(marks) + 1, len(statement.sides)):
+            operator, line = statement.operators[place - 1], statement.lines[place]
+            if not isinstance(right := self._read(statement, place), Side):
+                marks.append(right)
+                return
             with line.blamed():
-                right = self._side(node, isinstance(node, syntax.Name))
                 step = Step(head, left, operator, right, self._is_algebra(left, operator, right))
-                marks.append(mark := self._link(step))
+                mark = self._link(step)
+                if left is not head and marks[-1].status == "carried":
+                    mark = self._arithmetic(step, mark)
+                marks.append(mark)
+                if mark.given and right.numeral and right.numeral.dotted:
+                    self.doubts.add(plain_text(head.node), line.number)
                 if operator in SIGNS or (mark.status == "rounded" and _is_rounding(head, mark)):
                     head, names = right, []
                     unrounded = right.formula
@@ -101,7 +166,15 @@ class Marker:
                 if any(side.formula.free_symbols <= self.evaluated for side in (head, right)):
                     self.evaluated.update(name.formula for name in names)
             left = right
-        return marks
+
+    def _arithmetic(self, step: Step, mark: Mark) -> Mark:
+        """The right answer does not excuse a sum of wrong numbers that comes to something else."""
+        left = step.left
+        if mark.status in ("exact", "rounded") and step.right.numeral and not left.numeral:
+            if not left.formula.free_symbols and self.memory.has_a_mistake(left):
+                if (alone := self._link(replace(step, head=left))).status == "wrong":
+                    return alone
+        return mark
 
     def _is_algebra(self, left: Side, operator: str, right: Side) -> bool:
         """Whether a link such as `0.82q = 0.26` is an equation for a name with no value yet.
@@ -111,21 +184,6 @@ class Marker:
         sought = left.formula.free_symbols - self.evaluated - set(self.reader.events)
         is_short = operator == "=" and (shown := right.numeral) and shown.significant < 3
         return bool(sought and is_short and not all(n.whole for n in left.numerals()))
-
-    def _side(self, node: syntax.Node, may_be_new: bool) -> Side:
-        side = self.reader.side(node)
-        for symbol in sorted(side.formula.free_symbols - self.seen, key=str):
-            if symbol in self.reader.events:
-                if (value := self.setting.probability(self.reader.events[symbol])) is not None:
-                    self.known.add(symbol, value)
-            elif len(name := symbol.name) > 1 and not (may_be_new and side.is_name):
-                if all(Symbol(letter) in self.seen for letter in name):
-                    raise ModelError(
-                        f"{name} is read as one name. Write {' '.join(name)} for a product, or "
-                        f"declare it first: param {name}"
-                    )
-            self.seen.add(symbol)
-        return side
 
     def _remember(self, step: Step, mark: Mark, unrounded: Expr) -> None:
         subject, right = step.head.formula, step.right.formula
@@ -140,6 +198,23 @@ class Marker:
             self.memory.note(step.right, mark.value, self.slipped and mark.status != "rounded")
 
     def _link(self, step: Step, assumed: bool = False) -> Mark:
+        mark = self._judged(step, assumed)
+        if mark.status != "wrong":
+            return mark
+        sides = step.head, step.left, step.right
+        symbols = set().union(*(side.formula.free_symbols for side in sides))
+        if symbols & self.glossary.complements:
+            mark = replace(mark, note=mark.note or "A variable is 0 or 1 unless it is declared.")
+        # False arithmetic is false whatever came before it.
+        if not (step.left.formula.free_symbols or step.right.formula.free_symbols):
+            return mark
+        symbols |= set().union(*(self.known.values.get(s, s).free_symbols for s in symbols))
+        texts = [*(plain_text(side.node) for side in sides), *sorted(s.name for s in symbols)]
+        if number := self.doubts.about(texts):
+            return Mark("undecided", note=f"It may rest on line {number}, which is not certain.")
+        return mark
+
+    def _judged(self, step: Step, assumed: bool) -> Mark:
         try:
             true, written = (self.known.value(side.formula) for side in (step.head, step.right))
             if step.operator in SIGNS:
@@ -157,7 +232,7 @@ class Marker:
         if holds:
             return Mark("exact")
         unknowns = (true - written).free_symbols
-        if unknowns and (assumed or self._defines(step, true, written)):
+        if unknowns and (assumed or self._normalises(step) or self._defines(step, true, written)):
             if mark := self._definition(step, true, written):
                 return mark
         if not unknowns:
@@ -166,9 +241,13 @@ class Marker:
                     return Mark("rounded", true)
                 holds = holds if rounds else None
             elif step.left is step.head and (shown := step.left.shown(step.operator)):
-                if (step.operator == "≈" or not step.right.numeral) and shown.rounds(written):
+                may_round = step.operator == "≈" or shown.dotted or not step.right.numeral
+                if may_round and shown.rounds(written):
                     self.memory.note(step.left, written, False)
                     return Mark("rounded", written)
+        elif holds is None and not self.known.tied(true - written):
+            is_free = unknowns.isdisjoint({*self.reader.events, *self.setting.parameters})
+            holds = False if is_free and differs_below_zero(true - written) else None
         if holds is None and not self.known.tied(true - written):
             return Mark(
                 "undecided", note="The two sides could be proved neither equal nor unequal."
@@ -179,6 +258,14 @@ class Marker:
             return Mark("rounded", true)
         return self._failure(step, true, written, holds)
 
+    def _normalises(self, step: Step) -> bool:
+        """Whether a link says that some probabilities, all still unknown, sum to 1."""
+        total, one = (step.left, step.right) if step.right.numeral else (step.right, step.left)
+        if step.left is not step.head or not total.is_total or one.formula != 1:
+            return False
+        values = map(self.known.value, total.formula.free_symbols)
+        return all(value.free_symbols - self.setting.parameters for value in values)
+
     def _defines(self, step: Step, true: Expr, written: Expr) -> bool:
         """Whether a link reads `name = ...` and says something new, so that it is no claim."""
         for side, value, other_side, other in (
@@ -187,6 +274,10 @@ class Marker:
         ):
             if not side.is_subject or not side.formula.free_symbols:
                 continue
+            # Read backwards, `sqrt(x^2) = x` is a claim, but `0.2 + 0.6q = q` gives q its value.
+            if side is step.right and value.free_symbols & other.free_symbols:
+                if not self.known.solves(value, other):
+                    continue
             parameters = self.setting.parameters
             if side.formula in parameters:
                 from_law = self._traced(other_side.formula).free_symbols & set(self.reader.events)
@@ -213,7 +304,9 @@ class Marker:
                     return Mark("undecided", note="The equation above could not be solved.")
                 return Mark("rounded") if found else Mark("wrong", note=_NO_ROOT)
         is_root = bool(self.known.tied(true)) and not written.free_symbols
-        if not self.known.add(true, written, self.setting.parameters):
+        exact = (self.known.value(self.memory.unrounded(side)) for side in (step.head, step.right))
+        left, right = (true, written) if is_root else exact
+        if not self.known.add(left, right, self.setting.parameters):
             return Mark("wrong", note=_NO_ROOT) if is_root else None
         for one, other in ((step.head, step.right), (step.right, step.head)):
             if one.is_name and one.formula not in self.reader.events:
@@ -227,8 +320,8 @@ class Marker:
         is_probability = step.head.formula in self.reader.events and not written.free_symbols
         if is_probability and sign(written * (1 - written)) == -1:
             return Mark("wrong", note="A probability lies between 0 and 1.")
-        if self.memory.reuses_a_mistake(step.right):
-            return Mark("carried", note="It uses a number that was wrong above.")
+        if (corrected := self.memory.corrected(step.right)) is not None:
+            return Mark("carried", corrected, note="It uses a number that was wrong above.")
         if is_probability and self.setting.law is None and not is_root:
             return replace(GIVEN, note=NO_LAW)
         return Mark("exact", given=not is_root)
@@ -237,7 +330,10 @@ class Marker:
         unknowns = (true - written).free_symbols
         if holds is None:
             return Mark("undecided", note="An equation above ties these names, and is not solved.")
-        if unknowns & set(self.reader.events) and len(unknowns) > 1:
+        if any(unknowns & gap.free_symbols for gap, _ in self.assumptions):
+            if not (true - written).is_rational_function():
+                return Mark("undecided", note="It may hold within the bounds assumed above.")
+        if any(map(self.glossary.is_of_law, unknowns)) and len(unknowns) > 1:
             if not (step.left.is_name or step.right.is_name):
                 return Mark("undecided", note="It depends on P(...). Give a model or a law.")
         if step.operator == "≈" and not step.right.numeral and not step.left.numeral:
@@ -254,7 +350,9 @@ class Marker:
         others = list(misread(traced, self.reader.events, self.setting, self.known))
         note = _NO_IDENTITY if unknowns - self.setting.parameters else ""
         slip = likely_slip(true, written, shown, others)
-        return Mark("wrong", true, slip, note, collected=_collected(step))
+        note = ADVICE.get(slip or "", note)
+        equation = self.memory.collected(step)
+        return Mark("wrong", true, slip, note, collected=_collected(step), equation=equation)
 
     def _comparison(self, step: Step, true: Expr, written: Expr, assumed: bool) -> Mark:
         gap = self.known.value(step.left.formula) - written
@@ -282,6 +380,9 @@ class Marker:
         return evaluated(formula, {symbol: self.defined_by[symbol] for symbol in used})
 
 
+_AMBIGUOUS = Mark(
+    "undecided", note="It is false if it begins with a sign or a factor, but that may be a label."
+)
 _NO_ROOT = "It does not solve the equation above."
 _NO_IDENTITY = (
     "It is not an identity, and does not follow from the lines above. If it is a new equation, "

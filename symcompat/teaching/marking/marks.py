@@ -27,6 +27,10 @@ class Mark:
     """Whether the link defines or assumes something, so that there was nothing to check."""
     collected: Expr | None = None
     """What the left side multiplies out to, where the link is a wrong step of algebra."""
+    equation: tuple[Expr, Expr] | None = None
+    """The sides that the link should have, where it collects the terms of an equation above."""
+    unread: bool = False
+    """Whether a side could not be read."""
 
 
 @dataclass(frozen=True)

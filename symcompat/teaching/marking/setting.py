@@ -10,12 +10,13 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from sympy import Add, Expr, Symbol
+from sympy import Add, Expr, Integral, Sum, Symbol
 
 from symcompat.chains.chain import Chain
 from symcompat.chains.scan import Scan
+from symcompat.compatibility.verdict import Verdict
 from symcompat.display.inline import plain_text
-from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge
+from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
 from symcompat.exact.expressions import defined
 from symcompat.exact.numbers import centre
 from symcompat.models import Model, model
@@ -23,6 +24,7 @@ from symcompat.notation import syntax
 from symcompat.notation.syntax import Name, Node, Probability, Relation
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.events import Event
+from symcompat.probability.infinite.law import Law
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
 from symcompat.teaching.marking.instances import names_in, rebuilt
@@ -30,6 +32,7 @@ from symcompat.teaching.marking.page import Statement
 
 SMALL = 64  # states, up to which other laws and the kernel are worked out
 ATTEMPTS = 6  # at finding where a model ends and the working begins
+SPECIFIED = "specified taken for achieved"
 
 Meaning = Callable[[Probability], Expr | None]
 
@@ -41,25 +44,29 @@ class Setting:
     If a model has no one law, `refusal` says why. It is raised when the law is needed.
     """
 
-    law: Distribution | None = None
+    law: Distribution | Law | None = None
     chain: Chain | None = None
     stated: Specification | None = None
     refusal: SymcompatError | None = None
+    lack: str = ""
+    """Why there is no law, where a link that needs one is undecided."""
 
     @classmethod
     def of(cls, source: Any, order: Any = None) -> Setting:
-        """The setting of a distribution, a chain or a model."""
+        """The setting of a distribution, a chain, a model or a verdict."""
         if isinstance(source, Model):
             return _of_model(source, order)
         if order is not None:
             raise ModelError("An order needs a model. Give one, or begin the working with it.")
         if source is None:
             return cls()
+        if isinstance(source, Verdict):
+            return _of_verdict(source)
         law = source.stationary() if isinstance(source, Chain) else source
-        if not isinstance(law, Distribution):
+        if not isinstance(law, Distribution | Law):
             raise ModelError(
-                f"The law must be a distribution, a chain or a model, not {type(law).__name__}. "
-                "Give one such as model.stationary()."
+                f"The law must be a distribution, a chain, a model or a verdict, not "
+                f"{type(law).__name__}. Give one such as model.stationary()."
             )
         chain = law.origin.source if isinstance(law.origin.source, Chain) else None
         stated = chain.specification if isinstance(chain, Scan) else None
@@ -80,6 +87,8 @@ class Setting:
         if self.law is None:
             if (value := self.specified(node)) is None and self.refusal:
                 raise self.refusal
+            if value is None and self.lack:
+                raise Unsupported(self.lack)
             return value
         names = [name for name in names_in(node) if name.rstrip("'") in self.space]
         if self.chain is not None and len({name in self.space for name in names}) > 1:
@@ -96,8 +105,9 @@ class Setting:
             for side in (node.event, node.given)
         )
         for conditional in self.stated.conditionals if self.stated else ():
-            if event == set(conditional.target) and given == set(conditional.given):
-                found = Event.of(node, conditional.predictors + conditional.targets)
+            both = conditional.predictors + conditional.targets
+            if both.finite and (event, given) == (set(conditional.target), set(conditional.given)):
+                found = Event.of(node, both)
                 width = conditional.targets.size
                 rows = np.flatnonzero(found.condition[::width])
                 if len(rows) == 1 and (row := conditional.rows[rows[0]]) is not None:
@@ -109,19 +119,27 @@ class Setting:
         if self.stated is None or self.stated.space != other.specification.space:
             return False
         ours, theirs = (
-            {(c.target, c.given): c.rows for c in stated.conditionals}
+            {
+                (c.target, c.given): c.rows if stated.space.finite else c.expr
+                for c in stated.conditionals
+            }
             for stated in (self.stated, other.specification)
         )
         return ours == theirs
 
     def cells(self) -> list[Expr]:
         """The cells of a small law, which a student may have read off a rounded table."""
-        law = self.law
+        law = self.law if isinstance(self.law, Distribution) else None
         return list(law.cells) if law and law.space.size <= SMALL and not law.free_symbols else []
+
+    def data(self) -> set[Expr]:
+        """The decimals in the model and their complements, which anyone may quote."""
+        typed = [n for c in (self.stated.conditionals if self.stated else ()) for n in c.spellings]
+        return {*typed, *(1 - number for number in typed)}
 
     def misreadings(self) -> Iterator[tuple[str, Meaning]]:
         """Other meanings of `P(...)`, each with the name of the slip."""
-        yield "specified taken for achieved", self.specified
+        yield SPECIFIED, self.specified
         yield "the conditional reversed", self._reversed
         for law in self._other_orders:
             yield "the other scan order", partial(self._of, law)
@@ -136,7 +154,8 @@ class Setting:
     @cached_property
     def _other_orders(self) -> list[Distribution]:
         scan, laws = self.chain, []
-        if isinstance(scan, Scan) and scan.kind == "fixed" and scan.space.size <= SMALL:
+        is_fixed = isinstance(scan, Scan) and scan.kind == "fixed"
+        if is_fixed and isinstance(scan, Scan) and scan.space.finite and scan.space.size <= SMALL:
             orders = [scan.order[::-1]]
             if len(scan.order) == 3 and not scan.free_symbols:
                 orders = list(itertools.permutations(scan.order))[1:]
@@ -145,8 +164,12 @@ class Setting:
                     laws.append(replace(scan, order=order).stationary())
         return laws
 
-    def _of(self, law: Distribution, node: Probability) -> Expr:
+    def _of(self, law: Distribution | Law, node: Probability) -> Expr:
         node = self._unprimed(node)
+        if isinstance(law, Law):
+            if (value := law.prob(node)).has(Sum, Integral):
+                raise Unsupported(f"The digits of {plain_text(node)} cannot be certified.")
+            return value
         if not (Event.of(node, law.space).condition & law.masses.support).any():
             raise ModelError(f"the condition in {plain_text(node)} has probability 0.")
         return law.prob(node)
@@ -161,8 +184,10 @@ class Setting:
             *(tuple(rebuilt(p, change) for p in s) for s in (node.event, node.given))
         )
 
-    def _across_a_sweep(self, node: Probability, law: Distribution, chain: Chain) -> Expr:
+    def _across_a_sweep(self, node: Probability, law: Distribution | Law, chain: Chain) -> Expr:
         """A probability about the states before and after one sweep from the law."""
+        if isinstance(law, Law):
+            raise Unsupported("Primed and unprimed variables can be mixed only in a finite law.")
         if (size := law.space.size) > SMALL:
             raise TooLarge(
                 f"primed and unprimed variables can be mixed on up to {SMALL} states. Use one kind."
@@ -185,8 +210,17 @@ def _of_model(source: Model, order: Any) -> Setting:
             if (verdict := source.check()).status == "compatible":
                 return Setting(verdict.joint, None, stated)
         return Setting.of(scan or source.scan())
-    except (ModelError, NotUnique) as error:
+    except (ModelError, NotUnique, Unsupported) as error:
         return Setting(stated=stated, refusal=error)
+
+
+def _of_verdict(verdict: Verdict) -> Setting:
+    """The model as it is specified: its one joint if it has one, and otherwise only its entries."""
+    if verdict.status == "compatible":
+        with suppress(NotUnique):
+            return Setting(verdict.joint, None, verdict.specification)
+    lack = "This P(...) is not an entry of the model, and the model has no one joint to give it."
+    return Setting(stated=verdict.specification, lack=lack)
 
 
 def leading_model(statements: Sequence[Statement]) -> tuple[Model | None, int]:
@@ -203,7 +237,7 @@ def leading_model(statements: Sequence[Statement]) -> tuple[Model | None, int]:
             if any(subjects.setdefault(name, sides) != sides for name in sides[0]):
                 break
             seen.add(statement.sides[0])
-            if node.given and first_bar is None:
+            if (node.given or statement.operators == ("~",)) and first_bar is None:
                 first_bar = len(lines)
         lines.append(plain_text(statement.node))
     if first_bar is not None:

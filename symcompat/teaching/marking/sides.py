@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
-from sympy import Expr, Rational, Symbol
+from sympy import Expr, Rational, Symbol, Tuple
 
 from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, Unsupported
@@ -15,7 +16,18 @@ from symcompat.exact.digits import Rounding
 from symcompat.exact.numbers import decimal, last_place, numeral
 from symcompat.exact.zero import sign
 from symcompat.notation.reading import Reader
-from symcompat.notation.syntax import Call, Name, Negation, Node, Number, Probability, ungrouped
+from symcompat.notation.syntax import (
+    Call,
+    Name,
+    Negation,
+    Node,
+    Number,
+    Probability,
+    Product,
+    Sum,
+    ungrouped,
+)
+from symcompat.teaching.marking.page import Unread
 
 
 @dataclass(frozen=True)
@@ -25,10 +37,15 @@ class Numeral:
     value: Rational
     unit: Rational
     whole: bool
+    dotted: bool = False
+    """Whether dots stand for its later digits, as in `0.666...`."""
 
     @classmethod
     def of(cls, node: Node) -> Numeral | None:
         factor, node = 1, ungrouped(node)
+        if isinstance(node, Product) and node.factors[1:] == (Name("..."),):
+            found = cls.of(node.factors[0])
+            return replace(found, dotted=True) if found and not found.whole else None
         if isinstance(node, Negation):
             factor, node = -1, ungrouped(node.operand)
         if not isinstance(node, Number):
@@ -41,6 +58,10 @@ class Numeral:
 
     def rounds(self, value: Expr) -> bool | None:
         """Whether it is `value` to the digits shown."""
+        if self.dotted:
+            bare, end = replace(self, dotted=False), abs(self.value) + self.unit
+            is_nines = abs(value) == end and (end / self.unit) % 10 == 0 and value * self.value > 0
+            return is_nines or bare.truncates(value) or bare.rounds(value)
         if value.free_symbols or any(
             sign(k * (value - self.value) - self.unit) == 1 for k in (1, -1)
         ):
@@ -75,6 +96,13 @@ class Side:
         if isinstance(node, Call) and node.function in ("logit", "log", "ln"):
             return isinstance(ungrouped(node.arguments[0]), Name | Probability)
         return self.is_name
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it is a plain sum of different names."""
+        terms = node.terms if isinstance(node := ungrouped(self.node), Sum) else ()
+        are_names = all(isinstance(term, Name | Probability) for term in terms)
+        return are_names and len(terms) == len(self.formula.free_symbols) > 1
 
     @property
     def numeral(self) -> Numeral | None:
@@ -121,22 +149,34 @@ class SideReader(Reader):
     def __init__(self, symbols: Iterable[Symbol]) -> None:
         super().__init__(symbols)
         self.events: dict[Symbol, Probability] = {}
-        self.standing: Mapping[Expr, Expr] = {}
+        self.standing: Mapping[Expr, Iterator[Expr]] = {}
 
     def side(self, node: Node) -> Side:
+        if isinstance(node, Unread):
+            raise ModelError(node.reason)
+        if (number := Numeral.of(node)) and number.dotted:
+            return Side(node, number.value)
         return Side(node, self.formula(node))
 
     def restored(self, side: Side, standing: Mapping[Expr, Expr]) -> Expr:
-        """The formula of a side, with other values for some of its numbers."""
-        self.standing = standing
+        """The formula of a side, with other values for some of its numbers.
+
+        A tuple has a value for each place where its number stands.
+        """
+        if not standing or side.numeral:
+            return standing.get(side.formula, side.formula) if side.numeral else side.formula
+        self.standing = {
+            old: itertools.cycle(new if isinstance(new, Tuple) else [new])
+            for old, new in standing.items()
+        }
         try:
-            return self.formula(side.node) if standing else side.formula
+            return self.formula(side.node)
         finally:
             self.standing = {}
 
     def number(self, text: str) -> Expr:
         value = super().number(text)
-        return self.standing.get(value, value)
+        return next(self.standing[value]) if value in self.standing else value
 
     def name(self, name: str) -> Expr:
         if name == "oo":

@@ -12,11 +12,15 @@ from symcompat.errors import SymcompatError
 from symcompat.exact.expressions import defined
 from symcompat.exact.zero import sign
 from symcompat.notation.syntax import Probability
-from symcompat.teaching.marking.setting import Setting
+from symcompat.teaching.marking.setting import SPECIFIED, Setting
 from symcompat.teaching.marking.sides import Numeral
 from symcompat.teaching.marking.unknowns import Unknowns, evaluated, same
 
 Pair = tuple[Expr, Expr]
+ADVICE = {
+    SPECIFIED: "To mark against the model as specified, give model.check() as the law, or use "
+    "--specified."
+}
 
 
 def likely_slip(

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import sympy
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol
 
+from symcompat.errors import ModelError
 from symcompat.exact.expressions import by_name, defined, exponential, logarithm, substitute
 from symcompat.exact.polynomials import Ring, generators_of
-from symcompat.exact.zero import equal, is_zero
+from symcompat.exact.zero import equal, is_zero, sign
 from symcompat.limits import limits
 
 HIGHEST_DEGREE = 12  # of an equation whose roots are counted
@@ -53,6 +55,10 @@ class Unknowns:
             return False
         self.unsolved.append(ring.expr(top))
         return True
+
+    def solves(self, left: Expr, right: Expr) -> bool:
+        """Whether an equation between two values gives one of its unknowns just one value."""
+        return any(_solved(left, right, s) is not None for s in (left - right).free_symbols)
 
     def implies(self, left: Expr, right: Expr) -> bool | None:
         """Whether two values must be equal, must not be or, with None, neither is proved."""
@@ -117,6 +123,14 @@ def same(left: Expr, right: Expr) -> bool | None:
     if found is None and (left - right).has(sympy.log):
         return equal(exponential(left), exponential(right))
     return found
+
+
+def differs_below_zero(gap: Expr) -> bool:
+    """Whether a formula is not zero at some negative point, as `sqrt(x^2) - x` is not."""
+    symbols = sorted(gap.free_symbols, key=by_name)
+    with suppress(ModelError, ZeroDivisionError):
+        return bool(sign(evaluated(gap, {s: -S(k) / 7 for k, s in enumerate(symbols, 2)})))
+    return False
 
 
 def solution(
