@@ -19,6 +19,8 @@ from symcompat.cli.commands import symcompat
 MODELS = Path(__file__).parents[1] / "notebooks" / "models"
 POISSON = "X | Y ~ Poisson(exp(1 - Y/2)); Y | X ~ Poisson(exp(0.3 - X/2))"
 EXPONENTIAL = "X | Y ~ Exponential(rate=Y); Y | X ~ Exponential(rate=X)"
+COUNTS = "N | L ~ Poisson(3L); L | N ~ Gamma(2 + N, rate=4)"
+NORMALS = "Y | X ~ Normal(X, var=1); X | Y ~ Normal(Y/2, var=1/2)"
 X, Y, a, b, d, v = symbols("X Y a b d v")
 
 
@@ -150,11 +152,16 @@ def kernels(support, kernel):
         ("logit P(Y=1 | X) = X^2/4; X | Y ~ Normal(0, var=1 + Y)", "compatible"),
         ("X | Y ~ Poisson(Y); Y | X ~ Poisson(X)", "undecided"),
         ("X | Y ~ Poisson(a + Y); Y | X ~ Poisson(b + X)", "undecided"),
-        (kernels("(0, oo)", "1/(1 + X + Y)^3"), "undecided"),
+        (kernels("(0, oo)", "1/(1 + X + Y)^3"), "compatible"),
+        (kernels("(0, oo)", "1/(1 + X + Y)^2"), "incompatible"),
+        (kernels("(0, oo)", "1/(X + Y)^3"), "incompatible"),
+        (kernels("(1, oo)", "1/(X + Y)^3"), "compatible"),
+        (kernels("(-oo, oo)", "exp(-abs(X - Y))"), "incompatible"),
+        (kernels("{0, 1, ...}", "exp(-(X - Y)^2)"), "incompatible"),
+        (kernels("(0, 1)", "[X < Y]"), "undecided"),
         (kernels("(0, 1)", "(1 + X Y)^2 + X"), "compatible"),
         (kernels("(0, 1)", "exp(X^2 Y)"), "compatible"),
         (kernels("(-oo, oo)", "exp(-abs(X) - abs(Y) - (X Y)^2)"), "compatible"),
-        (kernels("{0, 1, ...}", "2^(-X Y)"), "undecided"),
         (kernels("{1, 2, ...}", "2^(-X Y)"), "compatible"),
         ("X, Y in (0, 1); P(X | Y) ∝ X + Y; P(Y | X) ∝ X + 2 Y", "incompatible"),
         ("X in (0, 1); P(X) ∝ 1/X", "incompatible"),
@@ -415,6 +422,210 @@ def test_laws_pickle_and_substitute():
     again = pickle.loads(pickle.dumps(law)).subs(a=0, c=0, b=0, d=0)
     assert again.normalizer == sympy.exp(2)
     assert pickle.loads(pickle.dumps(law.normalizer)) == law.normalizer
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X ~ Normal(0, sd=s)",
+        "X | Y ~ Normal(Y/2, sd=s); Y | X ~ Normal(X/2, sd=2 s)",
+        "X ~ Exponential(scale=2 s)",
+        "X ~ Gamma(2, scale=s)",
+        "P(Y=1) = 1/2; X | Y=0 ~ Normal(0, sd=s); X | Y=1 ~ Normal(0, var=2)",
+    ],
+)
+def test_a_spread_stays_positive(text):
+    stated = model(text)
+    assert [bool(stated.domain.subs("s", k)) for k in (-1, 0, 1)] == [False, False, True]
+    for result in (stated, stated.stationary(), stated.subs(s="t + 1")):
+        (name,) = result.free_symbols
+        with pytest.raises(sc.ModelError, match=r"the (sd|scale) must be positive"):
+            result.subs(name, -2)
+
+
+def test_a_spread_that_is_a_variable_must_be_positive():
+    with pytest.raises(sc.ModelError, match="sd must be positive"):
+        model("Y ~ Normal(0, sd=1); X | Y ~ Normal(0, sd=Y)")
+
+
+def test_kernel_laws_are_equal_when_their_densities_are():
+    law = joint(COUNTS)
+    for same in (model(COUNTS).stationary(), pickle.loads(pickle.dumps(law))):
+        assert same == law and hash(same) == hash(law)
+    assert law == joint("N | L ~ Poisson(3L); L ~ Gamma(2, rate=1)")
+    assert law != joint(COUNTS.replace("rate=4", "rate=5"))
+    assert law != law.marginal("L")
+    assert joint("X in (0, 1); P(X) ∝ 2 + 2X") == joint("X in (0, 1); P(X) ∝ 1 + X")
+    assert joint("X ~ Poisson(a)") == joint("X ~ Poisson(a)") != joint("X ~ Poisson(b)")
+    mixed = "logit P(Y=1 | X) = X; X | Y ~ Normal({}, var=1)"
+    assert joint(mixed.format("Y^2")) == joint(mixed.format("Y"))
+    with pytest.raises(sc.Unsupported, match="could not be proved"):
+        _ = joint("X in (0, 1); P(X) ∝ 1 + abs(X - 0.999)") == joint(
+            "X in (0, 1); P(X) ∝ 1.999 - X"
+        )
+
+
+@pytest.mark.parametrize(
+    ("event", "kept", "given"),
+    [
+        ("N > 2.5", range(3, 400), range(400)),
+        ("N > 30", range(31, 400), range(400)),
+        ("N != 0", range(1, 400), range(400)),
+        ("N != 1/2", range(400), range(400)),
+        ("N in {1, 3, 3, -1}", [1, 3], range(400)),
+        ("N < 4, N != 2 | N != 0", [1, 3], range(1, 400)),
+        ("N = 1 | N != 1", [], range(400)),
+        ("N = 1, L != 1", [1], range(400)),
+    ],
+)
+def test_events_on_a_count_are_fractions(event, kept, given):
+    found, pmf = joint(COUNTS).prob(event), stats.nbinom(2, 0.25).pmf
+    assert found.is_Rational
+    assert near(found, sum(map(pmf, kept)) / sum(map(pmf, given)))
+
+
+@pytest.mark.parametrize(
+    ("support", "kernel", "function"),
+    [
+        ((0, 1), "X + Y", lambda x, y: x + y),
+        ((-1, 2), "(3 + X Y)^2 (X + 1)", lambda x, y: (3 + x * y) ** 2 * (x + 1)),
+        ((0, sympy.oo), "(1 + X + 2 Y)^(-4)", lambda x, y: (1 + x + 2 * y) ** -4),
+        ((0, sympy.oo), "(1 + 3 X + Y)^(-11/2)", lambda x, y: (1 + 3 * x + y) ** -5.5),
+    ],
+)
+def test_algebraic_kernels_have_closed_forms(support, kernel, function):
+    law, (low, high) = joint(kernels(support, kernel)), map(float, support)
+    whole, part = (
+        integrate.dblquad(function, low, high, low, end, epsabs=1e-11)[0] for end in (high, 0.5)
+    )
+    assert near(law.normalizer, whole, 1e-7) and not law.normalizer.has(sympy.Integral)
+    for source in (law, law.marginal("X")):
+        assert near(source.prob("X < 1/2", digits=12), part / whole, 1e-7)
+
+
+def test_a_polynomial_on_a_cube():
+    law = joint("X, Y, W in (0, 1);" + ";".join(f"P({x} | rest) ∝ 1 + X Y W" for x in "XYW"))
+    assert (law.normalizer, law.prob("X < 1/2")) == (Rational(9, 8), Rational(17, 36))
+
+
+def test_a_long_polynomial_is_not_multiplied_out():
+    law = joint(kernels("(0, 1)", "(1 + X^2 + Y^2)^40"))
+    assert law.normalizer.has(sympy.Integral)
+
+
+def test_marginals_keep_a_closed_normaliser():
+    student = joint("M | T ~ Normal(1, var=1/T); T | M ~ Gamma(3, rate=1 + (M - 1)^2/2)")
+    density = student.marginal("M").density
+    assert not density.has(sympy.Integral)
+    assert near(density.subs("M", 2), stats.t.pdf(2, 5, 1, 2.5**-0.5))
+    mixture = joint("logit P(Y=1 | X) = -1 + 2 X; X | Y ~ Normal(2 Y, var=1)")
+    assert mixture.marginal("Y").cells == (1 / (1 + sympy.E), sympy.E / (1 + sympy.E))
+    below = special.expit(-1) * stats.norm.cdf(1) + special.expit(1) * stats.norm.cdf(-1)
+    assert near(mixture.marginal("X").prob("X < 1", digits=12), below)
+
+
+def test_the_symbolic_beta_binomial():
+    law = joint("Y | X ~ Binomial(10, X); X | Y ~ Beta(Y + a, 10 - Y + b)")
+    assert law.normalizer == sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b)
+    assert law.domain == (a > 0) & (b > 0)
+    assert list(law.mean) == [10 * a / (a + b), a / (a + b)]
+
+
+@pytest.mark.parametrize(
+    ("text", "means"),
+    [
+        (COUNTS, [6, 2]),
+        ("X ~ Geometric(0.3, start=1)", [stats.geom.mean(0.3)]),
+        ("X ~ Gamma(2.5, scale=2)", [5]),
+        ("X in (-2, 1); X ~ Normal(0, sd=1)", [stats.truncnorm.mean(-2, 1)]),
+        ("X in (-oo, 1); X ~ Normal(1, sd=2)", [stats.truncnorm.mean(-np.inf, 0, 1, 2)]),
+        ("X in {2, 3, ...}; X ~ Poisson(3)", [stats.poisson(3).expect(lb=2, conditional=True)]),
+        ("X in (1, oo); P(X) ∝ X^(-3)", [stats.pareto.mean(2)]),
+        ("X in (-1, 1); P(X) ∝ exp(-X^4)", [0]),
+        ("P(Y=1) = 0.3; X | Y ~ Normal(1 - 5 Y, sd=2)", [0.3, -0.5]),
+        (kernels("(0, 1)", "X + Y"), [7 / 12, 7 / 12]),
+    ],
+)
+def test_means(text, means):
+    law = joint(text)
+    assert [float(sympy.N(m)) for m in law.mean] == pytest.approx(means)
+    assert law.marginal(law.variables[-1]).mean[0] == law.mean[-1]
+
+
+@pytest.mark.parametrize(
+    "text", ["X in (1, oo); P(X) ∝ X^(-2)", "X in (-oo, oo); P(X) ∝ 1/(1 + X^2)"]
+)
+def test_a_mean_that_does_not_exist_is_not_given(text):
+    with pytest.raises(sc.Unsupported, match="not proved finite"):
+        _ = joint(text).mean
+
+
+def test_geometric_conditionals_with_powers():
+    law = joint(
+        "X | Y ~ Geometric(1 - (1/2)^(Y + 1), start=0);"
+        "Y | X ~ Geometric(1 - (1/2)^(X + 1), start=0)"
+    )
+    x, y = np.ogrid[:80, :80]
+    cells = 0.5 ** (x * y + x + y)
+    assert near(law.prob("X = 1"), cells[1].sum() / cells.sum())
+
+
+@pytest.mark.parametrize("slope", ["-3", "1/2", "1", "2"])
+@pytest.mark.parametrize("scale", [1, 7])
+def test_normals_on_a_quadrant_need_a_slope_below_one(slope, scale):
+    """With U = X/scale the exponent is -(U - Y)^2/2 + (slope - 1) U Y, and U Y is positive."""
+    text = (
+        f"X, Y in (0, oo); X | Y ~ Normal(({slope}) * {scale} Y, sd={scale});"
+        f"Y | X ~ Normal(({slope}) X/{scale}, sd=1)"
+    )
+    assert bool(model(text).check()) == (Rational(slope) < 1)
+
+
+def test_a_ridge_that_falls_is_not_taken_for_infinite_mass():
+    pair = "X, Y in (0, oo); X | Y ~ Normal({0} Y - 9, var=1); Y | X ~ Normal({0} X - 9, var=1)"
+    assert model(pair.format(1)).check().status == "undecided"  # at most exp(-9 X - 9 Y)
+    assert model(pair.format(2)).check().status == "incompatible"
+
+
+@pytest.mark.parametrize(
+    ("support", "kernel"),
+    [("(0, oo)", "exp(X Y)"), ("(0, oo)", "1/(1 + X + Y)"), ("{0, 1, ...}", "2^(-X Y)")],
+)
+def test_a_conditional_with_infinite_mass_is_refused(support, kernel):
+    with pytest.raises(sc.ModelError, match="kernel of X is not a distribution"):
+        model(kernels(support, kernel)).check()
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("X ~ Normal(0, var=1);" + NORMALS, "compatible"),
+        ("X ~ Normal(0, var=1); Y ~ Normal(0, var=2);" + NORMALS, "compatible"),
+        ("X ~ Normal(0, var=1); Y ~ Normal(1, var=2);" + NORMALS, "incompatible"),
+        ("X ~ Normal(0, var=2);" + NORMALS, "incompatible"),
+        ("X ~ Normal(0, var=v);" + NORMALS, "undecided"),
+        ("X ~ Normal(0, var=1);" + NORMALS.replace("Y/2", "Y/3"), "incompatible"),
+        ("L ~ Gamma(2, rate=1);" + COUNTS, "compatible"),
+        ("L ~ Gamma(3, rate=1);" + COUNTS, "incompatible"),
+        ("P(Y=1) = 1/2; logit P(Y=1 | X) = 2 X - 2; X | Y ~ Normal(2 Y, var=1)", "compatible"),
+        ("P(Y=1) = 1/3; logit P(Y=1 | X) = 2 X - 2; X | Y ~ Normal(2 Y, var=1)", "incompatible"),
+    ],
+)
+def test_a_marginal_beside_full_conditionals(text, status):
+    verdict = model(text).check()
+    assert verdict.status == status
+    assert status in str(verdict.explain()).lower()
+
+
+def test_rounded_inputs_are_not_ruled_out_by_a_marginal():
+    assert model("X ~ Normal(0, var=1.01);" + NORMALS, rounded=True).check().status == "undecided"
+
+
+def test_derivations_read_as_prose():
+    text = " ".join(str(joint(COUNTS).marginal("L").explain()).split())
+    assert "log(N!)" in text and "p(N, L) =" in text and "Z" not in text
+    assert "Total the kernel over N" in text
+    assert "()" not in str(sc.report(model("X | Y ~ Poisson(1 + Y); Y | X ~ Poisson(1 + X)")))
 
 
 def test_command_line():

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 from itertools import permutations
 from pathlib import Path
 
@@ -312,6 +313,25 @@ def test_least_squares_fits_of_one_data_set_are_approximate():
     assert fitted(data, 1e-6).check().status == "incompatible"
 
 
+def test_the_handout_for_fits_speaks_of_their_precision():
+    random = np.random.default_rng(0)
+    data = random.normal(size=(60, 3)) @ random.normal(size=(3, 3)) + 3
+    text = words(sc.report(fitted(data)))
+    assert "reproduces 3 of the 3 regressions, within the precision" in text
+    assert "As written, these are not exactly equal" in text
+    assert not re.search(r"\d{13}", text.partition("Is there a joint")[2])
+    assert "reproduces 1 of the 3" in words(fitted(data, 1e-3).scan().diagnose())
+
+
+@pytest.mark.parametrize(("slope", "count"), [("0.671", 2), ("0.750", 1)])
+def test_achieved_coefficients_are_compared_with_the_radii(slope, count):
+    text = f"X | Y ~ Normal(0.33 Y, var=1.0); Y | X ~ Normal({slope} X, var=2.0)"
+    d = float(slope)
+    var_x = (1 + 2 * 0.33**2) / (1 - (0.33 * d) ** 2)
+    assert (abs(d * var_x / (d**2 * var_x + 2) - 0.33) < 0.005) == (count == 2)
+    assert f"reproduces {count} of" in words(model(text, rounded=True).scan().diagnose())
+
+
 @pytest.mark.parametrize(
     ("slopes", "variances", "status"),
     [
@@ -347,7 +367,61 @@ def test_results_display_round_and_pickle():
     for result in (pair, pair.check(), pair.scan(), law, law.evalf(5), pair.scan().diagnose()):
         assert str(pickle.loads(pickle.dumps(result))) == str(result)
         assert result.explain().latex() and result.markdown()
-    assert "Schur-Cohn" in str(sc.report(pair))
+
+
+def test_errors_that_build_up_are_not_blamed_on_the_model():
+    pair = model("X | Y ~ Normal(0.310 Y, var=1.0); Y | X ~ Normal(0.3 X, var=1.0)", rounded=True)
+    assert pair.check().status == "approximate"
+    assert "Even so, a compatible model" in words(pair.scan().diagnose())
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+def test_a_pair_is_derived_as_by_hand():
+    text = words(model(GENERAL).stationary().marginal("X").explain())
+    for step in (
+        "r = b d",
+        "E(X) = a + b E(Y)",
+        "Var(X) = b^2 Var(Y) + s",
+        "Cov(X, Y) = d Var(X)",
+        "law is the normal distribution",
+        "A marginal of a normal distribution is normal",
+    ):
+        assert step in text
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_step_of_a_derivation_is_proved(seed):
+    size = 2 + seed % 3 // 2
+    order = random.Random(seed).sample(range(size), size) + [0] * (seed % 4 == 0)
+    scan = regressions(*drawn(size, seed, 120)).scan([f"X{i}" for i in order])
+    text = words(scan.explain())
+    assert "left out" not in text
+    assert ("In the limit" in text) == bool(scan.converges)
+
+
+def test_a_sweep_is_written_in_letters_that_are_free():
+    three = model(
+        "A | rest ~ Normal(1 + N/2, var=1); N | rest ~ Normal(A + C/3, var=1);"
+        "C | rest ~ Normal(N/5, var=2)"
+    )
+    text = words(three.stationary().explain())
+    assert "m = B m + c" in text and "S = B S B" in text and "c = [[1], [1], [1/5]]" in text
+
+
+def test_a_pair_whose_names_are_those_of_the_working():
+    pair = model("param e; E | r ~ Normal(e r, var=1); r | E ~ Normal(E/3, var=1)")
+    text = words(pair.stationary().explain())
+    assert "q = e/3" in text and "Var(E) = (e)^2 Var(r) + 1" in text
+
+
+def test_the_precision_matrix_is_shown():
+    pair = model("X | Y ~ Normal(b Y, var=2); Y | X ~ Normal(b X, var=2)")
+    assert "Q = [[1/2, -b/2], [-b/2, 1/2]]" in words(pair.check().explain())
+    singular = words(pair.subs(b=1).check())
+    assert "Q = [[1/2, -1/2], [-1/2, 1/2]]" in singular and "on X and Y is zero" in singular
 
 
 @pytest.mark.parametrize(

@@ -9,23 +9,21 @@ from operator import methodcaller
 from typing import Any
 
 import sympy
-from sympy import ImmutableMatrix, S
+from sympy import S
 from sympy.logic.boolalg import Boolean
 
+from symcompat.chains.explanations.normal import steps
 from symcompat.chains.regressions import RegressionDiagnosis
 from symcompat.chains.scan import Scan
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.document import Displayed
-from symcompat.display.formulas import is_long
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.domain import Domain
 from symcompat.exact.markov.autoregression import Autoregression
-from symcompat.notation.syntax import Name, Power, Text, equation
 from symcompat.probability.infinite.gaussian import Gaussian, Regressions
 from symcompat.probability.infinite.region import comparison, legible, never
+from symcompat.probability.infinite.wording import introduced
 from symcompat.probability.result import Origin
-
-SHOWN = 6  # variables of a sweep whose matrices are written out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,8 +118,8 @@ class DensityScan(Scan):
         if verdict.status != "compatible":
             raise Unsupported(
                 "Beyond tables, an exact stationary law is known for linear normal regressions and "
-                f"for compatible conditionals. As full conditionals these are {verdict.status}: "
-                "see .check(). For an exact law, give each variable a finite list of values."
+                f"for compatible conditionals. As full conditionals these are {verdict.status}. "
+                "For an exact law, give each variable a finite list of values."
             )
         return verdict.example
 
@@ -138,13 +136,12 @@ class DensityScan(Scan):
                 )
             ]
         if self.converges is S.true:
-            return [Paragraph(*lead, " It converges to"), *shown]
+            return introduced([*lead, " It converges to"], shown)
         conditions = map(self.style.node, sympy.ordered(sympy.And.make_args(self.converges)))
         return [
             Paragraph(*lead, " It converges if and only if"),
             Equations(*conditions),
-            Paragraph("The limit is then"),
-            *shown,
+            *introduced(["The limit is then"], shown),
         ]
 
     def derivation(self) -> Sequence[Block]:
@@ -159,34 +156,9 @@ class DensityScan(Scan):
                 else "The conditionals are positive and compatible, so a sweep keeps their joint."
             )
             return [Paragraph(words)]
-        a, n, c = map(Name, "ANC")
-        blocks: list[Block] = [
-            Paragraph(
-                "A sweep multiplies the variables by a matrix ",
-                a,
-                ", shifts them, and adds normal noise with covariance ",
-                n,
-                ".",
-            )
-        ]
-        if len(self.space) <= SHOWN:
-            matrices = list(map(ImmutableMatrix, self._autoregression.matrices()))
-            if not any(is_long(entry) for matrix in matrices for entry in matrix):
-                blocks.append(Equations(*map(equation, (a, n), map(self.style.node, matrices))))
-        blocks.append(
-            Paragraph(
-                "It converges just when every eigenvalue of ",
-                a,
-                " is inside the unit circle, which the Schur-Cohn test decides. "
-                "Each mean then equals its regression at the means, and the covariance ",
-                c,
-                " solves ",
-                equation(c, a * c * Power(a, Text("T")) + n),
-                ".",
-            )
-        )
-        return blocks
+        law = None if self.converges is S.false else self._stationary
+        return steps(self.specification, self._regressions, self._autoregression, law)
 
 
 def _explained(scan: DensityScan, law: Any) -> Sequence[Block]:
-    return [*scan.method(), *law.blocks()]
+    return [*scan.method(), *introduced(["The stationary law is"], law.blocks())]

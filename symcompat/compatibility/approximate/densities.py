@@ -11,6 +11,7 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from sympy import Dummy, Expr, Rational, S
 
@@ -19,7 +20,13 @@ from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.infinite import densities
 from symcompat.compatibility.infinite.densities import Outcome
 from symcompat.compatibility.infinite.integrability import Integrability
-from symcompat.compatibility.infinite.separation import Expansion, TermClashes, log_kernel
+from symcompat.compatibility.infinite.separation import (
+    Expansion,
+    TermClashes,
+    coefficient_blocks,
+    log_kernel,
+)
+from symcompat.display.blocks import Block, Paragraph
 from symcompat.exact.balls import Interval
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
@@ -41,7 +48,8 @@ def decide(stated: Specification, central: Outcome) -> Outcome:
     loose_table = any(
         c.approximate and not isinstance(c, Density | Regression) for c in stated.conditionals
     )
-    if central.finding.status != "incompatible" or loose_table:
+    repeated = len({c.target for c in stated.conditionals}) < len(stated.conditionals)
+    if central.finding.status != "incompatible" or loose_table or repeated:
         return doubt
     region = Region(stated.space + stated.covariates, Domain.of(stated))
     variances = {c.target[0]: _variance(c) for c in stated.conditionals}
@@ -85,6 +93,7 @@ def decide(stated: Specification, central: Outcome) -> Outcome:
         found = densities.decide(
             replace(stated, conditionals=tuple(_at(c, values) for c in stated.conditionals))
         )
+        found = replace(found, steps=partial(_steps, central))
         if found.finding.status == "compatible":
             return replace(found, finding=replace(found.finding, status="approximate"))
         if (
@@ -94,6 +103,20 @@ def decide(stated: Specification, central: Outcome) -> Outcome:
         ):
             return found
     return doubt
+
+
+def _steps(central: Outcome) -> list[Block]:
+    """The terms of the model as it was stated, and the move from it to a model nearby."""
+    blocks = list(central.steps())
+    if isinstance(clashes := central.finding.witness, TermClashes):
+        words = "A joint gives each term one coefficient. As written, these are not exactly equal:"
+        table = coefficient_blocks(clashes.specification, clashes.mates, apart=False)
+        blocks += [Paragraph(words), *table]
+    words = (
+        "The inputs can be moved, each within its precision, so that the shared terms agree "
+        "exactly. What follows is about one such model."
+    )
+    return [*blocks, Paragraph(words)]
 
 
 def _variance(conditional: Conditional) -> Expr:
@@ -107,7 +130,7 @@ def _variance(conditional: Conditional) -> Expr:
 def _standard(conditional: Conditional) -> Conditional:
     if _variance(conditional) == 1 or not isinstance(conditional, Density):
         return conditional
-    return replace(conditional, arguments=(conditional.arguments[0], S.One))
+    return replace(conditional, arguments=(conditional.arguments[0], S.One), spread=S.One)
 
 
 def _ranges(formulas: Mapping[str, Expr]) -> Ranges | None:

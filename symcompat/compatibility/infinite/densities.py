@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -12,31 +13,37 @@ from sympy import Add, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.finding import Finding
-from symcompat.compatibility.infinite.integrability import Criterion, InfiniteMass, Integrability
+from symcompat.compatibility.infinite.integrability import InfiniteMass, Integrability
 from symcompat.compatibility.infinite.separation import (
     Expansion,
     TermClashes,
     coefficient_blocks,
     log_kernel,
 )
+from symcompat.compatibility.infinite.tails import finite_at_ends
 from symcompat.compatibility.parameters.conditions import Equation, settle
+from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Paragraph
+from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.matrices import inverse, reduced, symmetric
 from symcompat.exact.zero import equal
-from symcompat.notation.syntax import Call, Name, Relation
+from symcompat.notation.syntax import Call, Name
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.infinite.density import KERNEL, Density
 from symcompat.probability.infinite.gaussian import Gaussian, Regressions
 from symcompat.probability.infinite.integration import without
 from symcompat.probability.infinite.kernel_law import law_of
-from symcompat.probability.infinite.kernels import joined
+from symcompat.probability.infinite.kernels import joined, proportional, with_factorials
 from symcompat.probability.infinite.law import Law
 from symcompat.probability.infinite.region import Region, legible, never
+from symcompat.probability.infinite.wording import stating
 from symcompat.probability.regression import Regression
+from symcompat.probability.result import Origin
 from symcompat.probability.specification import Specification, defined_by
 
+PROBES = 6  # values of its discrete predictors at which a kernel's mass is looked at
 SHOWN = 6  # conditionals whose log kernels are written out
 
 
@@ -49,6 +56,24 @@ class Outcome:
     steps: Callable[[], Sequence[Block]] = tuple
     others: bool = True
     """Whether a joint that is not `unique` is proved not to be the only one."""
+    mass_steps: Callable[[], Sequence[Block]] = tuple
+    """The steps after those, which show that a shared kernel has finite mass."""
+
+
+@dataclass(frozen=True, repr=False)
+class Implied(Witness):
+    """A conditional that differs from the one in the only joint of some others."""
+
+    stated: Conditional
+    implied: Conditional
+
+    def blocks(self) -> Sequence[Block]:
+        return [
+            Paragraph("The other conditionals allow at most one joint, in which"),
+            *self.implied.blocks(),
+            Paragraph("But the model states"),
+            *self.stated.blocks(),
+        ]
 
 
 def undecided(reason: str) -> Outcome:
@@ -60,14 +85,17 @@ def decide(stated: Specification) -> Outcome:
     region = Region(stated.space + stated.covariates, Domain.of(stated))
     region.domain.require_values()
     targets = [name for c in stated.conditionals for name in c.target]
-    if not len(targets) == len(set(targets)) == len(stated.conditionals):
-        return undecided("beyond tables, each variable can have one conditional, to itself")
+    if len(targets) != len(stated.conditionals):
+        return undecided("beyond tables, each conditional must have one target")
     for c in stated.conditionals:
         if not _is_positive(c, region):
             return undecided(
                 f"the conditional of {c.target[0]} is not proved positive and continuous "
                 "throughout the supports"
             )
+        _require_proper(c, region)
+    if len(set(targets)) < len(targets):
+        return _repeated(stated, region)
     missing = stated.space.without(targets).names
     if not missing and all(map(stated.is_full, stated.conditionals)):
         return _full(stated, region)
@@ -103,11 +131,67 @@ def _is_positive(conditional: Conditional, region: Region) -> bool:
     return conditional.positive
 
 
+def _require_proper(conditional: Conditional, region: Region) -> None:
+    """Refuse a kernel that has infinite mass on a set of conditions with positive probability."""
+    if not isinstance(conditional, Density) or conditional.family != KERNEL:
+        return
+    if not conditional.response.support or not conditional.given:
+        return  # a kernel with nothing behind its bar is a joint's, whose mass is the question
+    kernel = log_kernel(conditional, region)
+    counts = [v for v in conditional.predictors if not v.support or v.support.discrete]
+    for point in region.points(PROBES if counts else 1, counts):
+        ends = finite_at_ends(substitute(kernel, point), conditional.response, region.bounded)
+        for end in (end for end, condition in ends.items() if condition is S.false):
+            name = conditional.target[0]
+            where = " at " * bool(point) + ", ".join(f"{x} = {v}" for x, v in point.items())
+            raise ModelError(
+                f"The kernel of {name} is not a distribution{where}: its mass is infinite as "
+                f"{name} tends to {end}. Correct it, or narrow the support of {name}."
+            )
+
+
+def _repeated(stated: Specification, region: Region) -> Outcome:
+    """With several conditionals for a variable: the joint of one for each must have the others."""
+    ranked = sorted(stated.conditionals, key=stated.is_full)
+    chosen = {c.target[0]: c for c in ranked}.values()
+    found = decide(
+        replace(stated, conditionals=tuple(c for c in stated.conditionals if c in chosen))
+    )
+    if found.finding.status == "incompatible":
+        return found
+    doubt = undecided(
+        "a variable has several conditionals, and they could not be compared in closed form"
+    )
+    if found.finding.status != "compatible" or not found.finding.unique or found.law is None:
+        return doubt
+    law = found.law(origin=Origin(stated, decide), domain=stated.domain, style=stated.style)
+    agreed, extras = [], [c for c in stated.conditionals if c not in chosen]
+    for c in extras:
+        with suppress(Unsupported):
+            implied = law.conditional(c.target, None if c.full else c.given)
+            kernels = log_kernel(c, region), log_kernel(implied, region)
+            if (same := proportional(*kernels, c.targets, region)) is False:
+                finding = Finding("incompatible", witness=Implied(c, implied))
+                return replace(found, finding=finding, law=None)
+            agreed += [implied] if same else []
+    if len(agreed) < len(extras):
+        return doubt
+    words = "So one conditional for each variable fixes the joint. It has the others, as stated:"
+    return replace(
+        found,
+        mass_steps=lambda: [
+            *found.mass_steps(),
+            Paragraph(words),
+            *(block for c in agreed for block in c.blocks()),
+        ],
+    )
+
+
 def _full(stated: Specification, region: Region) -> Outcome:
     expansion = Expansion(stated, {c.target[0]: log_kernel(c, region) for c in stated.conditionals})
     finding = _separated(expansion)
     if finding.status in ("incompatible", "undecided"):
-        return Outcome(finding, steps=partial(_steps, expansion, None))
+        return Outcome(finding, steps=partial(_steps, expansion, False))
     values = _eliminations(finding.conditions)
     kernel = substitute(expansion.joint(), values)
     domain = region.domain.given(finding.conditions).at(values)
@@ -121,13 +205,13 @@ def _full(stated: Specification, region: Region) -> Outcome:
         rows = [regressions.intercepts, regressions.variances, *regressions.slopes]
         intercepts, variances, *slopes = ([substitute(e, values) for e in row] for row in rows)
         regressions = Regressions(intercepts, slopes, variances)
-        criterion = criteria.definite(regressions.complement, stated.space)
+        criterion = criteria.definite(regressions.complement, stated.space, variances)
         if criterion.condition is not None and region.varies(criterion.condition):
             criterion = criteria.of(kernel, stated.space)  # which tries each level of a covariate
         law = partial(_gaussian, regressions, space=stated.space)
-    steps, finite = partial(_steps, expansion, criterion), criterion.condition
+    steps, finite = partial(_steps, expansion, True), criterion.condition
     if finite is S.false or (finite is not None and never(finite, domain)):
-        witness = InfiniteMass(kernel, criterion.reason, stated.style)
+        witness = InfiniteMass(kernel, criterion, stated)
         reason = "That is so at all values of the parameters" * (
             finding.status == "conditional" or finite is not S.false
         )
@@ -139,7 +223,9 @@ def _full(stated: Specification, region: Region) -> Outcome:
         finding = replace(
             finding, status="conditional", conditions=finding.conditions & legible(finite)
         )
-    return Outcome(finding, law, steps)
+    lead = "The kernel must also have finite mass. "
+    mass_steps = partial(criterion.blocks, stated, lead)
+    return Outcome(finding, law, steps, mass_steps=mass_steps if criterion.reason else tuple)
 
 
 def _separated(expansion: Expansion) -> Finding:
@@ -224,14 +310,13 @@ def _log_density(conditional: Conditional, region: Region) -> Expr | None:
     return None if total is None else kernel - total
 
 
-def _steps(expansion: Expansion, criterion: Criterion | None) -> list[Block]:
+def _steps(expansion: Expansion, agreeing: bool) -> list[Block]:
     stated, mates = expansion.stated, expansion.mates
     lines = []
     for c in stated.conditionals if len(stated.space) <= SHOWN else ():
         own = joined({a: found[c.target[0]] for a, found in mates.items() if c.target[0] in found})
-        lines.append(
-            Relation((Call("log", (c.heading,)), stated.style.node(own) + Name("...")), ("=",))
-        )
+        line = stating(Call("log", (c.heading,)), with_factorials(own), stated.style)
+        lines.append(replace(line, operands=(line.operands[0], line.operands[1] + Name("..."))))
     blocks: list[Block] = []
     if lines:
         blocks += [
@@ -239,9 +324,7 @@ def _steps(expansion: Expansion, criterion: Criterion | None) -> list[Block]:
             Equations(*lines),
         ]
     shared = {atom: found for atom, found in mates.items() if len(found) > 1}
-    if shared and criterion is not None:
+    if shared and agreeing:
         words = "These must be terms of one log density, so the terms that are shared must agree:"
         blocks += [Paragraph(words), *coefficient_blocks(stated, shared)]
-    if criterion is not None and criterion.reason and criterion.condition is not S.false:
-        blocks.append(Paragraph("The kernel must also have finite mass. ", *criterion.reason))
     return blocks

@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import sympy
-from sympy import Expr, S
+from sympy import Expr, ImmutableMatrix, S
 from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.infinite.tails import finite_at_ends
 from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
-from symcompat.display.formulas import Style
+from symcompat.display.formulas import Style, is_long
+from symcompat.display.nodes import Phrase
 from symcompat.exact.domain import linked
 from symcompat.exact.expressions import substitute
 from symcompat.exact.matrices import Rows, leading_minors
-from symcompat.notation.syntax import Name, Relation
+from symcompat.notation.syntax import Name, Relation, Text
 from symcompat.probability.formula import variables_in
 from symcompat.probability.infinite.families import log_factorial
 from symcompat.probability.infinite.gaussian import quadratic
 from symcompat.probability.infinite.integration import without
 from symcompat.probability.infinite.kernels import Terms, exp_of, joined, split
 from symcompat.probability.infinite.region import LISTED, Region, comparison
+from symcompat.probability.infinite.wording import shortened, stating
+from symcompat.probability.specification import Specification
+from symcompat.probability.tabulation import unused
 from symcompat.probability.variables import REALS, Space, Variable
 
+SHOWN = 6  # variables whose precision matrix is written out
 MOST_ELIMINATED = 4  # variables among which every order of integration is tried
 
 
@@ -34,6 +40,19 @@ class Criterion(NamedTuple):
 
     condition: Boolean | None
     reason: Sequence[Inline] = ()
+    precision: Rows = ()
+    """The matrix that the reason speaks of, if it is small enough to show."""
+
+    def blocks(self, stated: Specification, *lead: str) -> list[Block]:
+        matrix = ImmutableMatrix(self.precision)
+        if not self.precision or any(is_long(entry) for entry in matrix if entry.free_symbols):
+            return [Paragraph(*lead, *self.reason)]
+        names = {*stated.space.names, *(symbol.name for symbol in stated.free_symbols)}
+        return [
+            Paragraph(*lead, "Its terms of second degree give the precision matrix"),
+            Equations(stating(Name(unused(names, "QKW")), matrix, stated.style)),
+            Paragraph(*self.reason),
+        ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,15 +60,15 @@ class InfiniteMass(Witness):
     """The conditionals share a kernel, but no constant makes it a distribution."""
 
     log_kernel: Expr
-    reason: Sequence[Inline]
-    style: Style
+    criterion: Criterion
+    specification: Specification
 
     def blocks(self) -> Sequence[Block]:
-        kernel = self.style.node(exp_of(self.log_kernel))
+        kernel = self.specification.style.node(shortened(exp_of(self.log_kernel)))
         return [
             Paragraph("The conditionals allow only one joint kernel, and it has infinite mass."),
             Equations(Relation((Name("p"), kernel), ("∝",))),
-            Paragraph(*self.reason),
+            *self.criterion.blocks(self.specification),
         ]
 
 
@@ -73,22 +92,28 @@ class Integrability:
             parts.append(self._connected({a: c for a, c in terms.items() if a in atoms}, part))
         return _all(parts)
 
-    def definite(self, rows: Rows, space: Space) -> Criterion:
-        """For a matrix that is the precision matrix, but for a positive multiple of each row."""
+    def definite(self, rows: Rows, space: Space, variances: Sequence[Expr] = ()) -> Criterion:
+        """For the precision matrix, or for one whose rows have yet to be divided by `variances`."""
         conditions = []
+        shown = (
+            zip(rows, variances or [S.One] * len(rows), strict=True) if len(rows) <= SHOWN else ()
+        )
+        precision = [[entry / variance for entry in row] for row, variance in shown]
         for size, minor in enumerate(leading_minors(rows), 1):
             conditions.append(comparison(minor, [1], self.region.domain))
             if conditions[-1] is S.false:
                 names: list[Inline] = [*map(Name, space.names[:size])]
                 names = listing(names) if size <= 12 else [f"the first {size} variables"]
-                lead = "The precision matrix is not positive definite: its determinant on "
-                return Criterion(
-                    S.false, (lead, *names, " has the sign of ", self.style.valued(minor), ".")
-                )
+                lead = "The precision matrix is not positive definite: its "
+                lead += "determinant on " if size > 1 else "diagonal entry for "
+                value = {0: "zero", -1: "negative", None: "not positive"}
+                found = value[self.region.domain.sign(minor)]
+                return Criterion(S.false, (lead, *names, f" is {found}."), precision)
         words = (
-            "A normal kernel has finite mass just when its precision matrix is positive definite."
+            "A normal kernel has finite mass just when its precision matrix is positive definite, "
+            "which is when its leading minors are all positive."
         )
-        return Criterion(sympy.And(*conditions), (words,))
+        return Criterion(sympy.And(*conditions), (words,), precision)
 
     def _connected(self, terms: Terms, space: Space) -> Criterion:
         if len(space) == 1 and space.names[0] in self.proper:
@@ -112,6 +137,7 @@ class Integrability:
             self._truncated_normal,
             self._dominated,
             self._by_marginal,
+            self._escaping,
         ):
             if (found := criterion(terms, space)).condition is not None:
                 return found
@@ -156,6 +182,8 @@ class Integrability:
         ):
             return Criterion(None)
         words = "The kernel is at most a multiple of a product of kernels, each of finite mass."
+        if len(space) == 1:
+            words = "That has finite mass near each end of the support."
         return Criterion(S.true, (words,))
 
     def _by_marginal(self, terms: Terms, space: Space) -> Criterion:
@@ -170,6 +198,32 @@ class Integrability:
                     kernel = self.style.node(exp_of(marginal))
                     lead = (f"{verb} out ", Name(variable.name), " leaves ", kernel, ". ")
                     return Criterion(found.condition, (*lead, *found.reason))
+        return Criterion(None)
+
+    def _escaping(self, terms: Terms, space: Space) -> Criterion:
+        """Endless steps along which the kernel stops falling carry endless copies of some mass."""
+
+        def change(expr: Expr, step: Sequence[Expr]) -> Expr:
+            moved = {v.symbol: v.symbol + k for v, k in zip(space, step, strict=True)}
+            return joined(split(substitute(expr, moved) - expr, self.region.symbols))
+
+        for step in _directions(terms, space):
+            first = change(joined(terms), step)
+            if self.region.signs(first) <= {0, 1}:
+                how = "does not change" if first == 0 else "never falls"
+            elif not self.region.varies(second := change(first, step)) and self.region.positive(
+                second
+            ):
+                how = "in the end grows"
+            else:
+                continue
+            moves: list[Inline] = [
+                Phrase((Name(v.name), Text(" by "), self.style.node(k)))
+                for v, k in zip(space, step, strict=True)
+                if k
+            ]
+            words = f", again and again, stays in the supports, and the kernel {how} on the way."
+            return Criterion(S.false, ("Shifting ", *listing(moves), words))
         return Criterion(None)
 
     def _tails(self, log_kernel: Expr, space: Space) -> Criterion:
@@ -189,9 +243,27 @@ class Integrability:
         return Criterion(sympy.And(*ends.values()), words)
 
 
+def _directions(terms: Terms, space: Space) -> Iterator[Sequence[Expr]]:
+    """Whole steps that can be repeated within the supports: short ones, and those along a ridge."""
+    if len(space) > MOST_ELIMINATED:
+        return
+    steps = list(itertools.product((S.Zero, S.One, S.NegativeOne), repeat=len(space)))
+    xs, supports = [v.symbol for v in space], [v.support or REALS for v in space]
+    for x, y in itertools.permutations(xs, 2):
+        if x**2 in terms and (slope := -terms.get(x * y, S.Zero) / terms[x**2] / 2).is_Rational:
+            ridge = {x: slope.p, y: slope.q}
+            steps += [tuple(S(side * ridge.get(z, 0)) for z in xs) for side in (1, -1)]
+    for step in dict.fromkeys(steps):
+        ends = [s.high if k > 0 else s.low for s, k in zip(supports, step, strict=True) if k]
+        if ends and all(end.is_infinite for end in ends):
+            yield step
+
+
 def _all(criteria: Iterable[Criterion]) -> Criterion:
     """The criterion for a sum or a product of masses."""
     found = list(criteria)
+    if len(found) == 1:
+        return found[0]
     for failure in (S.false, None):
         for criterion in found:
             if criterion.condition is failure:

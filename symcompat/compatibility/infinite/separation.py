@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,8 +26,9 @@ from symcompat.notation.syntax import Call, Name, equation
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.formula import variables_in
 from symcompat.probability.infinite.density import Density
-from symcompat.probability.infinite.kernels import Terms, joined, log_of, split
+from symcompat.probability.infinite.kernels import Terms, joined, log_of, split, with_factorials
 from symcompat.probability.infinite.region import Region
+from symcompat.probability.infinite.wording import brief
 from symcompat.probability.regression import Regression, term_expr, terms_of
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
@@ -228,15 +229,21 @@ class Rectangle(Witness):
         ]
 
 
-def coefficient_blocks(stated: Specification, mates: Mates) -> list[Block]:
-    """A table of the coefficient that each conditional gives to each of some terms."""
+def coefficient_blocks(stated: Specification, mates: Mates, apart: bool = True) -> list[Block]:
+    """A table of the coefficient that each conditional gives to each of some terms.
 
-    def written(value: Expr) -> Inline:
-        is_simple = value.is_Rational and value.q < 1000
-        return stated.style.node(value) if is_simple else stated.style.valued(value)
+    With `apart`, long coefficients that differ are not rounded until they look the same.
+    """
+    style = stated.style
+
+    def written(value: Expr, others: Collection[Expr]) -> Inline:
+        if value.is_Rational and value.q < 1000:
+            return style.node(value)
+        blurred = apart and len({brief(other, style) for other in others}) < len(set(others))
+        return style.valued(value) if blurred else brief(value, style)
 
     rows = tuple(
-        (stated.style.node(atom), Name(name), written(coefficient))
+        (style.node(with_factorials(atom)), Name(name), written(coefficient, found.values()))
         for atom, found in itertools.islice(mates.items(), SHOWN)
         for name, coefficient in found.items()
     )

@@ -18,6 +18,7 @@ from symcompat.compatibility.infinite.densities import Outcome
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.errors import NotUnique, TooLarge, Unsupported
+from symcompat.probability.infinite.wording import introduced
 from symcompat.probability.result import Origin
 from symcompat.probability.tabulation import domain_blocks
 
@@ -96,7 +97,7 @@ class DensityVerdict(Verdict):
         )
 
     def derivation(self) -> Sequence[Block]:
-        return [*self.outcome.steps(), *self.blocks()]
+        return [*self.outcome.steps(), *self.outcome.mass_steps(), *self.blocks()]
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
@@ -114,7 +115,7 @@ class DensityVerdict(Verdict):
                 "approximate": "The joint of one such model is",
             }.get(self.status, "The only joint is")
         try:
-            return [Paragraph(lead), *self.example.blocks()]
+            return introduced([lead], self.example.blocks())
         except TooLarge as error:  # the verdict stands without its joint
             return [Paragraph(f"The joint is not shown. {error}"), *domain]
 

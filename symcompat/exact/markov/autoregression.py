@@ -35,7 +35,7 @@ class Autoregression:
         if all(slope.is_Rational for row in slopes for slope in row):
             self._parts = by_monomial(variances)
         self.scalars = Scalars(e for row in (*slopes, *self._parts.values()) for e in row)
-        self._rows, self._order, self._size = self.scalars.array(slopes), order, len(slopes)
+        self._rows, self.order, self._size = self.scalars.array(slopes), order, len(slopes)
         self._transition = self.scalars.identity(self._size)
         for i in order:
             self._transition[i] = self.scalars.product(self._rows[i : i + 1], self._transition)[0]
@@ -72,7 +72,7 @@ class Autoregression:
     def _noise(self, variances: Sequence[Expr]) -> Array:
         scalars, noise = self.scalars, self._transition * 0
         (added,) = scalars.array([variances])
-        for i in self._order:
+        for i in self.order:
             row = self._rows[i : i + 1]
             cross = scalars.product(row, noise)
             noise[i], noise[:, i] = cross[0], cross[0]

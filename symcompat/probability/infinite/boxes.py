@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -22,7 +22,7 @@ from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Rela
 from symcompat.probability.events import Event
 from symcompat.probability.infinite.kernels import split
 from symcompat.probability.scope import Scope
-from symcompat.probability.variables import Space, Support, Variable, as_level
+from symcompat.probability.variables import REALS, Space, Support, Variable, as_level
 
 _SIGNS = {"==": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
@@ -37,13 +37,19 @@ class Box:
     def narrowed(self, variable: Variable) -> Box:
         return replace(self, variables={**self.variables, variable.name: variable})
 
+    def among(self, name: str, levels: Sequence[Any]) -> Box | None:
+        """The part where a finite variable is at one of some levels, if there is one."""
+        allowed = set(levels)
+        kept = tuple(level for level in self.variables[name].levels if level in allowed)
+        return self.narrowed(Variable(name, kept)) if kept else None
+
     def fixed(self, variable: Variable, value: Expr) -> Box:
         others = {name: v for name, v in self.variables.items() if name != variable.name}
         return Box(others, {**self.points, variable.symbol: value})
 
 
-def boxes(event: Any, space: Space, parameters: set[Symbol]) -> tuple[Box | None, Box]:
-    """Where an event and its condition hold, or None if that has no mass; and the condition."""
+def boxes(event: Any, space: Space, parameters: set[Symbol]) -> tuple[list[Box], list[Box]]:
+    """Disjoint boxes with mass on which an event and its condition hold, and the condition's."""
     if isinstance(event, Mapping):
         event = Conditioned(tuple(_setting(space[str(k)], value) for k, value in event.items()))
     if not isinstance(event, str | Node):
@@ -53,13 +59,13 @@ def boxes(event: Any, space: Space, parameters: set[Symbol]) -> tuple[Box | None
         tree = Conditioned((tree,))
     scope = Scope(space, symbols=parameters)
     with blaming(f"In {quoted(event)}" if isinstance(event, str) else "In P(...)"):
-        condition = _within(Box({v.name: v for v in space}, {}), tree.given, scope)
-        if condition is None:
+        condition = _within([Box({v.name: v for v in space}, {})], tree.given, scope)
+        if not condition:
             raise ModelError("the condition is outside the support. Choose another.")
-        box = _within(condition, tree.event, scope)
-    new = box.points.keys() - condition.points.keys() if box else ()
-    supports = (space[x.name].support for x in new)
-    return (box if all(s is not None and s.discrete for s in supports) else None), condition
+        found = _within(condition, tree.event, scope)
+    reals = {v.symbol for v in space if v.support and not v.support.discrete}
+    massless = reals - condition[0].points.keys()
+    return [box for box in found if massless.isdisjoint(box.points)], condition
 
 
 def _setting(variable: Variable, value: Any) -> Node:
@@ -68,7 +74,7 @@ def _setting(variable: Variable, value: Any) -> Node:
     return equation(Name(variable.name), Style().node(centre(Reader().value(value))))
 
 
-def _within(box: Box | None, relations: Sequence[Node], scope: Scope) -> Box | None:
+def _within(found: list[Box], relations: Sequence[Node], scope: Scope) -> list[Box]:
     for node in relations:
         if isinstance(node, syntax.Range) and len(node.names) == 1:
             below, above = ("<" if bracket in "()" else "<=" for bracket in node.brackets)
@@ -79,35 +85,53 @@ def _within(box: Box | None, relations: Sequence[Node], scope: Scope) -> Box | N
             bounded = (
                 side for side in sides if Name("oo") not in Relation(side[:2], ("<",)).walk()
             )
-            box = _within(box, [Relation((a, b), (op,)) for a, b, op in bounded], scope)
+            found = _within(found, [Relation((a, b), (op,)) for a, b, op in bounded], scope)
             continue
         texts = [part.text for part in node.walk() if isinstance(part, Name)]
         texts += node.names if isinstance(node, syntax.Levels) else ()
         used = [scope.known[text] for text in dict.fromkeys(texts) if text in scope.known]
         if texts and not used:
             scope.known.axis(texts[0])
-        if len(used) != 1 or (used[0].support and not isinstance(node, Relation)):
+        if len(used) != 1:
             raise _unsupported()
         (variable,) = used
-        if variable.levels and box is not None:
-            kept = compress(variable.levels, Event.of(node, Space((variable,))).states)
-            levels = tuple(v for v in kept if v in box.variables[variable.name].levels)
-            box = box.narrowed(Variable(variable.name, levels)) if levels else None
-        elif not variable.levels:
-            condition, known = scope.condition(node), {variable.symbol, *scope.symbols.values()}
-            for unknown in sorted(map(str, condition.free_symbols - known)):
-                scope.known.axis(unknown)
-            for relation in sympy.And.make_args(condition):
-                box = _bounded(box, variable, relation) if box and relation is not S.false else None
-    return box
+        if variable.levels:
+            kept = list(compress(variable.levels, Event.of(node, Space((variable,))).states))
+            found = [part for box in found if (part := box.among(variable.name, kept))]
+            continue
+        for options in _clauses(node, variable, scope):
+            parts = (_bounded(box, variable, option) for box in found for option in options)
+            found = [part for part in parts if part]
+            limits.require("exponent", len(found), "Parts of an event", "List fewer values")
+    return found
+
+
+def _clauses(node: Node, variable: Variable, scope: Scope) -> Iterator[list[Any]]:
+    """Lists of comparisons that exclude each other, of which one in each list must hold."""
+    x, discrete = variable.symbol, (variable.support or REALS).discrete
+    if isinstance(node, syntax.Levels) and discrete:
+        if Name("...") in node.levels:
+            raise ModelError(f"list every value, or give bounds, as in 1 <= {x} <= 5.")
+        yield [sympy.Eq(x, value) for value in dict.fromkeys(map(scope.formula, node.levels))]
+        return
+    if not isinstance(node, Relation):
+        raise _unsupported()
+    condition = scope.condition(node)
+    for unknown in sorted(map(str, condition.free_symbols - {x, *scope.symbols.values()})):
+        scope.known.axis(unknown)
+    for relation in sympy.And.make_args(condition):
+        if isinstance(relation, sympy.Ne):
+            yield [sympy.Lt(*relation.args), sympy.Gt(*relation.args)]
+        else:
+            yield [relation]
 
 
 def _bounded(box: Box, whole: Variable, relation: Any) -> Box | None:
-    if relation is S.true:
-        return box
+    if not relation.is_Relational:
+        return box if relation is S.true else None
     x = whole.symbol
     terms = split(relation.lhs - relation.rhs, [x])
-    if terms.keys() - {S.One} != {x} or relation.rel_op == "!=" or not (side := sign(terms[x])):
+    if terms.keys() - {S.One} != {x} or not (side := sign(terms[x])):
         raise _unsupported()
     bound = -terms.get(S.One, S.Zero) / terms[x]
     signs = {side * s for s in _SIGNS[relation.rel_op]}
@@ -115,8 +139,9 @@ def _bounded(box: Box, whole: Variable, relation: Any) -> Box | None:
         return box if _compared(box.points[x], bound) in signs else None
     variable = box.variables[whole.name]
     if (support := variable.support) is None:
-        levels = tuple(k for k in variable.levels if _compared(S(k), bound) in signs)
-        return box.narrowed(Variable(whole.name, levels)) if levels else None
+        return box.among(
+            whole.name, [k for k in variable.levels if _compared(S(k), bound) in signs]
+        )
     low, high = support.low, support.high
     if support.discrete:
         return _counts(box, variable, low, bound, signs)

@@ -25,7 +25,7 @@ from symcompat.probability.formula import variables_in
 from symcompat.probability.infinite.families import FAMILIES
 from symcompat.probability.infinite.integration import mass
 from symcompat.probability.infinite.kernels import exp_of, joined, log_of, split
-from symcompat.probability.infinite.region import Region
+from symcompat.probability.infinite.region import Region, essential
 from symcompat.probability.result import Substitution
 from symcompat.probability.table import Table
 from symcompat.probability.variables import REALS, Space, Support, Variable
@@ -48,6 +48,8 @@ class Density(Conditional):
 
     family: str
     arguments: tuple[Expr, ...]
+    spread: Expr = S.One
+    """The `sd=` or `scale=` that was typed. It must be positive, which a variance cannot show."""
 
     def __post_init__(self) -> None:
         if self.family != KERNEL and self.family not in FAMILIES:
@@ -58,7 +60,7 @@ class Density(Conditional):
         if self.family != KERNEL:
             require_within(self.response, natural(self.response.name, self.family, self.centred))
         with blaming(f"The model for {self.response.name}"):
-            require_valid(self.family, self.centred, self.targets + self.predictors)
+            require_valid(self.family, self.centred, self.targets + self.predictors, self.spread)
 
     @property
     def response(self) -> Variable:
@@ -113,12 +115,17 @@ class Density(Conditional):
         """Whether it is proved positive and continuous throughout a region."""
         smooth = self.family != "Normal" or region.continuous(self.centred[0])
         fixed = self.family != "Binomial" or self.centred[0].is_Integer
-        return smooth and fixed and all(map(region.positive, _positives(self.family, self.centred)))
+        positives = _positives(self.family, self.centred, self.spread)
+        return smooth and fixed and all(map(region.positive, positives))
 
     def constraints(self) -> Sequence[Expr]:
+        return self._constraints
+
+    @cached_property
+    def _constraints(self) -> Sequence[Expr]:
         region = Region(self.targets + self.predictors)
-        found = map(region.requirements, _positives(self.family, self.centred))
-        return [need for needs in found for need in needs or ()]
+        found = map(region.requirements, _positives(self.family, self.centred, self.spread))
+        return essential(need for needs in found for need in needs or ())
 
     @cached_property
     def linear(self) -> tuple[Expr, dict[str, Expr], Expr] | None:
@@ -148,8 +155,9 @@ class Density(Conditional):
             return self
         with blaming(f"The model for {self.response.name}"):
             arguments = tuple(defined(substitute(u, substitution.values)) for u in self.arguments)
+            spread = centre(substitute(self.spread, substitution.values))
         spellings = {**substitution.spellings, **self.spellings}
-        return replace(self, arguments=arguments, typed=(), spellings=spellings)
+        return replace(self, arguments=arguments, spread=spread, typed=(), spellings=spellings)
 
     def blocks(self) -> Sequence[Block]:
         if self.typed:
@@ -225,12 +233,14 @@ def require_within(variable: Variable, whole: Variable | None) -> None:
         )
 
 
-def require_valid(family: str, arguments: Sequence[Expr], space: Space) -> None:
+def require_valid(
+    family: str, arguments: Sequence[Expr], space: Space, spread: Expr = S.One
+) -> None:
     """Refuse arguments that are found to be out of range at a point of the supports."""
     region = Region(space)
     # A probability or a Poisson mean of 0 is a point mass, and a kernel may vanish.
     least = 0 if family in ("Bernoulli", "Binomial", "Poisson", KERNEL) else 1
-    for k, expr in enumerate(_positives(family, arguments)):
+    for k, expr in enumerate(_positives(family, arguments, spread)):
         if region.requirements(expr) is not None:
             continue
         used = variables_in([expr], space)
@@ -243,13 +253,18 @@ def require_valid(family: str, arguments: Sequence[Expr], space: Space) -> None:
             if found == -1 or (found == 0 and least and atomic and (family, k) != ("Geometric", 1)):
                 where = " at " * bool(point) + ", ".join(f"{x} = {v}" for x, v in point.items())
                 what = "the kernel" if family == KERNEL else f"an argument of {family}"
+                what += f" is out of range: {expr if point else 'it'}"
+                if expr is spread:
+                    what = "the sd" if family == "Normal" else "the scale"
                 raise ModelError(
-                    f"{what} is out of range: {expr} must be positive, but is {value}{where}. "
+                    f"{what} must be positive, but is {value}{where}. "
                     "Correct it" + ", or narrow a support, as in X in (0, 5)" * bool(point) + "."
                 )
 
 
-def _positives(family: str, arguments: Sequence[Expr]) -> Iterator[Expr]:
+def _positives(family: str, arguments: Sequence[Expr], spread: Expr) -> Iterator[Expr]:
+    if spread != 1:
+        yield spread
     if family == KERNEL:
         yield arguments[0]
     else:

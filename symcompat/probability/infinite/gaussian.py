@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Add, Expr, ImmutableMatrix, S, Symbol
 
-from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph
+from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import is_long
 from symcompat.errors import Unsupported
 from symcompat.exact.expressions import substitute
@@ -22,6 +22,7 @@ from symcompat.probability.infinite.boxes import Box
 from symcompat.probability.infinite.density import Density, call
 from symcompat.probability.infinite.kernels import split
 from symcompat.probability.infinite.law import Law
+from symcompat.probability.infinite.wording import brief, shortened
 from symcompat.probability.result import Origin
 from symcompat.probability.tabulation import domain_blocks
 from symcompat.probability.variables import REALS, Space
@@ -55,6 +56,13 @@ class Regressions(NamedTuple):
     def means(self) -> Sequence[Expr]:
         """The point at which each variable equals its regression."""
         return solution(self.complement, self.intercepts)
+
+    def shift(self, order: Sequence[int]) -> Sequence[Expr]:
+        """Where updates in some order, without their noise, take the origin."""
+        point = [S.Zero] * len(self.intercepts)
+        for i in order:
+            point[i] = reduced(Add(self.intercepts[i], *map(sympy.Mul, self.slopes[i], point)))
+        return point
 
 
 def quadratic(log_kernel: Expr, space: Space) -> tuple[Rows, Sequence[Expr]] | None:
@@ -128,7 +136,14 @@ class Gaussian(Law):
         mean = Add(intercept, *(b * self.space.variables[j].symbol for j, b in slopes.items()))
         return Density(family="Normal", arguments=(mean, reduced(1 / row[i])), **fields)
 
-    def _prob(self, box: Box, condition: Box) -> Expr:
+    def _marginal_steps(self, marginal: Any) -> list[Block]:
+        words = (
+            "A marginal of a normal distribution is normal, and keeps the means and covariances of "
+        )
+        return [Paragraph(words, *listing([*map(Name, marginal.variables)]), ".")]
+
+    def _prob(self, event: Sequence[Box], condition: Sequence[Box]) -> Expr:
+        box = event[0]  # all the boxes fix the same variables, and bound the same ones
         bounded = [name for name, v in box.variables.items() if v.support != REALS]
         if len(bounded) > 1:
             raise Unsupported(
@@ -146,7 +161,7 @@ class Gaussian(Law):
             beyond = 0 if support.high.is_infinite else _tail(support.high - mean, variance)
             return _tail(support.low - mean, variance) - beyond
 
-        return chance(box) / chance(condition)
+        return Add(*map(chance, event)) / Add(*map(chance, condition))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Gaussian) or other.space != self.space:
@@ -166,10 +181,11 @@ class Gaussian(Law):
             return (
                 "a long formula"
                 if value.free_symbols and is_long(value)
-                else self.style.valued(value)
+                else brief(value, self.style)
             )
 
-        if len(names) == 1 and not any(map(is_long, (self.means[0], self.covariances[0][0]))):
+        moments = (self.means[0], self.covariances[0][0])
+        if len(names) == 1 and not any(is_long(v) or shortened(v) != v for v in moments):
             law = call("Normal", [self.mean[0], self.covariance[0]], self.style)
             return [Equations(Relation((names[0], law), ("~",))), *domain]
         listed = whole or len(names) <= SHOWN
@@ -177,9 +193,9 @@ class Gaussian(Law):
             (name, *map(shown, [self.means[i], *(row if listed else [row[i]])]))
             for i, (name, row) in enumerate(zip(names, self.covariances, strict=True))
         )
-        lead = "covariances" if listed else "variances (see .covariance for the rest)"
+        lead = "covariances" if listed else "variances (the covariances are too many to list)"
         return [
-            Paragraph(f"Normal, with these means and {lead}:"),
+            Paragraph(f"The normal distribution with these means and {lead}:"),
             Grid(("", "mean", *(names if listed else ["variance"])), tuple(rows)),
             *domain,
         ]

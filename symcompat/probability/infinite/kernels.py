@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import TypeAlias
 
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
-from symcompat.exact.expressions import apply, log_odds, power
+from symcompat.exact.expressions import apply, log_odds, power, substitute
+from symcompat.exact.zero import is_zero
 from symcompat.limits import limits
-from symcompat.probability.infinite.region import Region
+from symcompat.probability.formula import variables_in
+from symcompat.probability.infinite.region import LISTED, Region
+from symcompat.probability.variables import Space
 
 Terms: TypeAlias = dict[Expr, Expr]
 """A sum, as the coefficient of each product of functions of the variables."""
 
+PROBES = 24  # points at which two kernels are compared
 FACTORED = 60  # operations in the longest sum whose factors are looked for
 
 
@@ -62,7 +66,8 @@ def log_of(expr: Expr, region: Region, factor: bool = True) -> Expr:
     elif expr.is_Add and factor and region.varies(expr) and sympy.count_ops(expr) < FACTORED:
         if all(abs(p.exp) < FACTORED for p in expr.atoms(sympy.Pow) if p.exp.is_Rational):
             # Exponentials are hidden, or SymPy would read exp(0.123 y) as a power of high degree.
-            hidden = {part: sympy.Dummy() for part in sympy.ordered(expr.atoms(sympy.exp))}
+            powers = {p for p in expr.atoms(sympy.exp, sympy.Pow) if not p.exp.is_Rational}
+            hidden = {p: sympy.Dummy() for p in sympy.ordered(powers | expr.atoms(sympy.exp))}
             product = sympy.factor(expr.xreplace(hidden)).xreplace(
                 {v: k for k, v in hidden.items()}
             )
@@ -89,11 +94,38 @@ def exp_of(expr: Expr) -> Expr:
         if not isinstance(atom, sympy.log):
             exponent.append(coefficient * atom)
             continue
-        base = atom.args[0]
-        if isinstance(base, sympy.gamma) and (base.args[0] - 1).is_Symbol:
-            base = sympy.factorial(base.args[0] - 1)
-        factors.append(power(base, coefficient))
+        factors.append(power(with_factorials(atom.args[0]), coefficient))
     return Mul(*factors, sympy.exp(Add(*exponent)))
+
+
+def with_factorials(expr: Expr) -> Expr:
+    """A formula with `x!` for each `gamma(x + 1)`, which is how it stands in a log kernel."""
+    counts = {part: part.args[0] - 1 for part in expr.atoms(sympy.gamma)}
+    return expr.xreplace({part: sympy.factorial(x) for part, x in counts.items() if x.is_Symbol})
+
+
+def common_factor(exprs: Iterable[Expr]) -> Expr:
+    """The product of the factors that all the formulas show."""
+    return Mul(*set.intersection(*(set(Mul.make_args(expr)) for expr in exprs)))
+
+
+def proportional(first: Expr, second: Expr, targets: Space, region: Region) -> bool | None:
+    """Whether two log kernels differ only by what is free of the `targets`.
+
+    True and False each hold throughout the domain of the parameters.
+    """
+    gap = joined(split(first - second, region.symbols))
+    # A real covariate stays a symbol, since assumptions may bound it.
+    used = [v for v in variables_in([gap], region.space) if v.levels or v.support]
+    points = list(region.points(PROBES, used))
+    base = {v.symbol: points[0][v.symbol] for v in used if v.name in targets}
+    gap -= substitute(gap, base)
+    finite = Space(tuple(v for v in used if v.levels))
+    if gap == 0 or (
+        finite.size <= LISTED and all(is_zero(substitute(gap, at)) for at in finite.points())
+    ):
+        return True
+    return False if any(0 not in region.signs(substitute(gap, at)) for at in points) else None
 
 
 def _split(expr: Expr, varies: Callable[[Expr], bool]) -> Terms:

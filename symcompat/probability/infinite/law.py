@@ -19,6 +19,7 @@ from symcompat.exact.digits import Rounding, as_float
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.infinite.boxes import Box, boxes
+from symcompat.probability.infinite.wording import introduced
 from symcompat.probability.result import Origin, Result, Substitution
 from symcompat.probability.variables import Space, as_names
 
@@ -43,8 +44,10 @@ class Law(Result):
 
     def prob(self, event: Any, digits: int | None = None) -> Expr:
         """The probability of an event such as `"0 < X < 1 | Y = 2"`, or its certified `digits`."""
-        box, condition = boxes(event, self.space, self.parameters())
-        value = S.Zero if box is None else S.One if box == condition else self._prob(box, condition)
+        found, condition = boxes(event, self.space, self.parameters())
+        value = (
+            S.Zero if not found else S.One if found == condition else self._prob(found, condition)
+        )
         return self._rounded(value, self.digits if digits is None else digits)
 
     def marginal(self, *names: Any) -> Any:
@@ -53,7 +56,7 @@ class Law(Result):
         kept = self.space.only(listed)
         if not listed or len(set(kept.names)) < len(listed):
             raise ModelError("Name each variable of the marginal once, as in .marginal('X').")
-        law = self._marginal(kept, Origin(self, methodcaller("marginal", listed)))
+        law = self._marginal(kept, Origin(self, methodcaller("marginal", listed), _marginalised))
         return law if self.digits is None else law.evalf(self.digits)
 
     def conditionals(self) -> list[Conditional]:
@@ -100,10 +103,13 @@ class Law(Result):
         return value if digits is None else as_float(Rounding(digits).of(value), digits)
 
     @abstractmethod
-    def _prob(self, box: Box, condition: Box) -> Expr: ...
+    def _prob(self, event: Sequence[Box], condition: Sequence[Box]) -> Expr: ...
 
     @abstractmethod
     def _marginal(self, kept: Space, origin: Origin) -> Any: ...
+
+    @abstractmethod
+    def _marginal_steps(self, marginal: Any) -> list[Block]: ...
 
     @abstractmethod
     def _conditional(self, **fields: Any) -> Conditional: ...
@@ -117,3 +123,8 @@ class Law(Result):
             if not name.startswith("_") and name in vars(Distribution):
                 self.space.require_finite(f".{name}")
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+def _marginalised(law: Law, marginal: Any) -> Sequence[Block]:
+    steps = law._marginal_steps(marginal)
+    return [*law.derivation(), *steps, *introduced(["The marginal is"], marginal.blocks())]

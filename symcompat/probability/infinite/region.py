@@ -14,12 +14,14 @@ from sympy.logic.boolalg import Boolean
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import log_odds, substitute
 from symcompat.exact.factors import factored
+from symcompat.exact.inequalities import POSITIVE, Fact
 from symcompat.exact.zero import sign
 from symcompat.probability.formula import variables_in
 from symcompat.probability.variables import REALS, Space, Variable
 
 LISTED = 1024  # states of finite variables that are tried one at a time
 HIGHEST_DEGREE = 40
+COMPARED = 12  # conditions of which each is tested against the others
 LONGEST = 600  # parts and machine words of a condition that is worth trying to settle
 
 _RELATIONS = {
@@ -53,7 +55,7 @@ class Region:
         """The signs that are not ruled out."""
         if not self.varies(expr):
             return self.domain.signs(expr)
-        return frozenset().union(*map(self._bounded.signs, self._cases(expr)))
+        return frozenset().union(*map(self.bounded.signs, self._cases(expr)))
 
     def positive(self, expr: Expr) -> bool:
         """Whether it is proved that a formula is finite and positive everywhere."""
@@ -89,6 +91,10 @@ class Region:
                 return []
         if isinstance(1 - expr, sympy.exp):
             return self.requirements(-(1 - expr).args[0])
+        if expr.is_Add and self.varies(expr):
+            powers = [factor.as_base_exp() for factor in Mul.make_args(1 - expr)]
+            if all(base.is_number and sign(base) == 1 for base, _ in powers):
+                return self.requirements(-Add(*(k * sympy.log(base) for base, k in powers)))
         if not self.varies(expr):
             return [1 / expr if expr.is_Pow and expr.exp == -1 else expr]
         if expr.is_Mul:
@@ -161,7 +167,8 @@ class Region:
         return self._all(coefficient for _, coefficient in reversed(terms))
 
     @cached_property
-    def _bounded(self) -> Domain:
+    def bounded(self) -> Domain:
+        """The domain, with the bounds of each variable as if it were a parameter."""
         bounds = []
         for v in self.space:
             if v.support is not None:
@@ -171,6 +178,24 @@ class Region:
             elif v.levels and v.numeric:
                 bounds += [v.symbol >= min(v.values), v.symbol <= max(v.values)]
         return self.domain.given(*bounds)
+
+
+def essential(needs: Iterable[Expr]) -> list[Expr]:
+    """Of formulas that must be positive, those that the others are not proved to make so.
+
+    >>> from sympy.abc import a, b
+    >>> essential([a + 2, a, b, a * b])
+    [a, b]
+    """
+    least: dict[Expr, Expr] = {}
+    for constant, rest in (need.as_coeff_Add() for need in needs):
+        least[rest] = min(constant, least.get(rest, constant))
+    kept = [constant + rest for rest, constant in least.items()]
+    for need in sorted(kept, key=sympy.count_ops)[::-1] if 1 < len(kept) <= COMPARED else ():
+        others = [other for other in kept if other != need]
+        if Domain(facts=(Fact(other, POSITIVE) for other in others)).sign(need) == 1:
+            kept = others
+    return kept
 
 
 def comparison(expr: Expr, wanted: Iterable[int], domain: Domain) -> Boolean:

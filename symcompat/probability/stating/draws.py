@@ -46,16 +46,17 @@ def family_of(node: Call) -> str:
 
 
 def arguments_of(node: Call, reader: Reader) -> tuple[Expr, ...]:
-    """The arguments of a call, in its family's own order and convention."""
-    values = []
+    """The arguments of a call, in its family's own order and convention, and then its spread."""
+    values, spread = [], S.One
     for keyword, argument in _matched(node):
         value = reader.formula(argument)
         if keyword in _ALTERNATIVES.values():
             if not (middle := centre(value)).free_symbols and sign(middle) != 1:
                 raise ModelError(f"{keyword} must be positive, but is {middle}. Correct it.")
+            spread = middle
             value = value**2 if keyword == "sd" else 1 / value
         values.append(value)
-    return tuple(values)
+    return (*values, spread)
 
 
 def drawn_variable(name: str, node: Call, declared: Variable | None) -> Variable:
@@ -94,10 +95,15 @@ def support_of(node: Range) -> Support:
 
 
 def drawn(family: str, arguments: tuple[Expr, ...], **fields: Any) -> Conditional:
-    """The conditional of a family, which is a table or a regression if it is finite."""
+    """The conditional of a family, which is a table or a regression if it is finite.
+
+    The family's own `arguments` may be followed by a spread, as `arguments_of` gives them.
+    """
     both: Space = fields["targets"] + fields["predictors"]
+    count = len(FAMILIES[family].arguments)
+    arguments, spread = arguments[:count], sympy.Mul(*arguments[count:])
     if not both.finite:
-        return Density(family=family, arguments=arguments, **fields)
+        return Density(family=family, arguments=arguments, spread=spread, **fields)
     target = both.variables[0]
     require_valid(family, tuple(map(centre, arguments)), both)
     x, whole = target.symbol, natural(target.name, family, arguments)
