@@ -1,6 +1,7 @@
 """Distributions leave as arrays, frames and CSV with their values intact."""
 
 import csv
+import io
 import random
 import re
 from fractions import Fraction
@@ -101,3 +102,12 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
     with pytest.raises(sc.ModelError, match="cannot be written"):
         LAW.to_csv(tmp_path / "absent" / "law.csv")
+
+
+def test_csv_goes_to_an_open_file():
+    text, binary = io.StringIO(), io.BytesIO()
+    assert LAW.to_csv(text) == LAW.to_csv(binary) == text.getvalue() == binary.getvalue().decode()
+    text.close()
+    for path, cause in ((text, "cannot be written"), (3, "3 is not a path")):
+        with pytest.raises(sc.ModelError, match=cause):
+            LAW.to_csv(path)

@@ -170,7 +170,7 @@ def test_several_tables_in_a_file(load, text):
         ("X;count\n0;1.200\n1;300\n", "1200 or 1.2"),
         ("X,Y,n\n0,0,3\n0,1,1\n1,0,2\nl,1,4\n", "'l' labels only one entry"),
         ("Y,X,P(X | Y)\n0,0,.8\n0,1,.2\n1,0,.25\n2,1,.75\n", "sums to 0.25"),
-        ("Y\\X,a,b,note\n0,3,1,good\n1,2,4,bad\n", "good is not a number"),
+        ("Y\\X,a,b,note\n0,3,1,good\n1,2,4,bad\n", "'good' is not a number"),
         (WIDE + "\nP(Y=1 | X) = 0.5\n", "row 5 is notation"),
         ("X,count\nTotal,5\n", "only totals"),
         ("X,count\n0,-1\n1,3\n", "negative"),
@@ -395,3 +395,81 @@ def test_damaged_tables_give_a_model_or_a_refusal(load, text, options):
         return
     for row in (row for part in model.conditionals for row in part.rows if row):
         assert sum(row).equals(1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        *((cell, "more than one number") for cell in ("8 (80%)", "8(80)", "8/10 (80%)", "80% (8)")),
+        *((cell, "more than one number") for cell in ("0.3 (0.02)", "0.3 [0.2; 0.4]", "0.30²")),
+        *((cell, "more than one number") for cell in ("0.3-0.2", "30–20%", "0.3 +- 0.02")),
+        ("0.3 (SE 0.02)", "more than one number"),
+        *((cell, r"0\.3\*a") for cell in ("0.30a", "0.30 a", "0.30 (a)", "0.30^a", "30%a")),
+        *((cell, "backquotes") for cell in ("missing", "NR", "not known")),
+    ],
+)
+def test_a_cell_with_a_note_is_no_formula(load, tmp_path, cell, cause):
+    rows = [["Y", "P(X=1 | Y)"], ["0", cell], ["1", "0.75"]]
+    with pytest.raises(sc.ModelError, match=f"row 2, column 2: .*{cause}"):
+        load("\n".join(map("\t".join, rows)))
+    with pytest.raises(sc.ModelError, match=f"row 2, column 2: .*{cause}"):
+        sc.load(workbook(tmp_path / "a.xlsx", one=rows))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "value"),
+    [
+        ("1-0.8", "0.75", R(1, 5)),
+        ("=0.3-0.2", "0.75", R(1, 10)),
+        ("2e-1", "0.75", R(1, 5)),
+        ("0.5(1 - 0.2)", "0.75", R(2, 5)),
+        ("0.3*a", "0.75", R(3, 10) * Symbol("a")),
+        ("0.3a", "a", R(3, 10) * Symbol("a")),
+        ("theta", "0.75", Symbol("theta")),
+        ("`sens`", "0.75", Symbol("sens")),
+        ("sens", "spec", Symbol("sens")),
+    ],
+)
+def test_formulas_that_leave_no_doubt(load, first, second, value):
+    assert load(f"Y,P(X=1 | Y)\n0,{first}\n1,{second}").conditionals[0].rows[0][1] == value
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "P(X=1 | Y)\nY,percent",
+        "P(X=1 | Y)\nY,%",
+        "P(X=1 | Y)\nY,Risk (%)",
+        "P(X=1 | Y) (%)\nY,probability",
+        "Risk in per cent\nY,P(X=1 | Y)",
+        "Y,P(X=1 | Y) (%)",
+        "Y,P(X=1 | Y) in %",
+        "P(X | Y)\nY,X=1 (%)",
+    ],
+)
+@pytest.mark.parametrize("sign", ["", "%"])
+def test_small_percentages(load, head, sign):
+    (table,) = load(f"{head}\n0,0.2{sign}\n1,0.75{sign}").conditionals
+    assert [row[1] for row in table.rows] == [R(2, 1000), R(75, 10000)]
+
+
+def test_a_percent_heading_does_not_override_sums_of_one(load):
+    text = "X,Y,percent\n0,0,0.8\n1,0,0.2\n0,1,0.25\n1,1,0.75"
+    assert load(text).conditionals[0].rows == X_GIVEN_Y
+    assert load("A 10% sample\nY,P(X=1 | Y)\n0,0.2\n1,0.75").conditionals[0].rows == X_GIVEN_Y
+    with pytest.raises(sc.ModelError, match=r"0\.75 has no % sign"):
+        load("Y,P(X=1 | Y) (%)\n0,0.2%\n1,0.75")
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["log odds of @", "odds @", "logit(@)", "1 - @", "@ per 1000", "SE of @", "100 × @", "@ x 100"],
+)
+def test_a_title_that_changes_the_scale_is_refused(load, title):
+    with pytest.raises(sc.ModelError, match=r"row 1: .* not plain probabilities"):
+        load(title.replace("@", "P(X=1 | Y)") + "\nY,value\n0,0.2\n1,0.75")
+
+
+@pytest.mark.parametrize("title", ["Table 1 - P(X=1 | odds)", "Estimated P(X=1 | odds) - 2024"])
+def test_other_words_in_a_title_are_ignored(load, title):
+    assert load(f"{title}\nodds,value\n0,0.2\n1,0.75").conditionals[0].rows == X_GIVEN_Y

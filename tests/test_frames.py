@@ -196,3 +196,46 @@ def test_missing_values_are_dropped_only_on_request(missing):
         with pytest.raises(sc.ModelError, match="row 101 has no value for X"):
             sc.from_data(rows)
         assert sc.from_data(rows, dropna=True) == LAW
+
+
+def three_way():
+    rng = np.random.default_rng(1)
+    choices = {"g": ["hi", "lo", "mid"], "a": [0, 1], "b": ["u", "v"], "yn": ["no", "yes"]}
+    return pd.DataFrame({name: rng.choice(levels, 400) for name, levels in choices.items()})
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("margins", [False, True])
+@pytest.mark.parametrize(
+    ("down", "across"), [("g a", "yn"), ("yn", "g a"), ("b yn", "g a"), ("yn", "b g a")]
+)
+def test_saved_crosstabs_of_several_variables(tmp_path, suffix, margins, down, across):
+    cases, path = three_way(), tmp_path / f"table.{suffix}"
+    sides = ([cases[name] for name in side.split()] for side in (down, across))
+    table = pd.crosstab(*sides, margins=margins)
+    table.to_csv(path) if suffix == "csv" else table.to_excel(path)
+    options = {"target": "yn"}
+    if across == "yn":
+        with pytest.raises(sc.ModelError, match=r"given=\['g', 'a'\], or --given g --given a"):
+            sc.load(path, **options)
+        options["given"] = ["g", "a"]
+    (read,) = sc.load(path, **options).conditionals
+    assert set(read.given) == {*down.split(), *across.split()} - {"yn"}
+    assert read.rows == sc.from_data(cases, "yn", read.given).rows
+
+
+@pytest.mark.parametrize("target", [None, "yn"])
+def test_crosstabs_in_percent_and_in_single_precision(target):
+    cases = three_way()
+    shares = pd.crosstab(cases.g, cases.yn, normalize="index")
+    for table in (shares * 100, shares.astype("float32")):
+        read = sc.from_table(table, target)
+        assert read.target == ("yn",)
+        assert np.allclose(np.array(read.rows, float), shares, rtol=1e-6, atol=0)
+    assert sc.from_table(shares * 100, target).rows == sc.from_table(shares).rows
+
+
+def test_a_frame_of_counts_with_percentages_is_refused():
+    table = crosstab().map(lambda count: f"{count} ({count}%)")
+    with pytest.raises(sc.ModelError, match=r"entry at 0, no: '30 \(30%\)' holds more than one"):
+        sc.from_table(table, "X")

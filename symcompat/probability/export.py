@@ -18,7 +18,7 @@ from symcompat.exact.sweep import Array
 from symcompat.exact.weights import objects, total
 from symcompat.probability.labelling.labels import MISSING, is_total, level_in
 from symcompat.probability.variables import Level
-from symcompat.saving import save
+from symcompat.saving import saved
 
 if TYPE_CHECKING:
     from symcompat.probability.distribution import Distribution
@@ -93,10 +93,8 @@ def to_csv(law: Distribution, path: Any = None) -> str:
     writer.writerow([*(f'"{n}"' if n == DECIMAL else _label(n) for n in law.variables), *columns])
     writer.writerows([*s, *cells] for s, *cells in zip(states, *columns.values(), strict=True))
     text = buffer.getvalue()
-    if path is not None:
-        # Without a byte-order mark, Excel does not read other letters as UTF-8.
-        save(path, text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
-    return text
+    # Without a byte-order mark, Excel does not read other letters as UTF-8.
+    return saved(text, path, "ascii" if text.isascii() else "utf-8-sig")
 
 
 def _label(level: Level) -> str:

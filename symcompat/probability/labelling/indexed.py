@@ -14,9 +14,11 @@ import numpy as np
 from sympy import Expr
 
 from symcompat.errors import ModelError
+from symcompat.exact.numbers import Estimate, decimal
 from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
+from symcompat.probability.labelling.annotations import Annotations
 from symcompat.probability.labelling.labelled import Labelled, aligned
 from symcompat.probability.labelling.labels import is_total, level_in, settings_in
 from symcompat.probability.table import Table
@@ -48,7 +50,8 @@ def from_cpd(cpd: Any, rounded: bool = False) -> Table:
     names = tuple(map(str, cpd.variables))
     levels = [list(map(as_level, cpd.state_names[variable])) for variable in cpd.variables]
     with blaming(f"The CPD for {names[0]}"):
-        labelled = _labelled(names, list(itertools.product(*levels)), cpd.values, rounded)
+        values = list(np.asarray(cpd.values).flat)
+        labelled = _labelled(names, list(itertools.product(*levels)), values, rounded)
         labelled = replace(labelled, counts=False, levels=dict(zip(names, levels, strict=True)))
         return labelled.read(names[:1], names[1:], stated=True)
 
@@ -59,9 +62,8 @@ def from_frame(frame: Any, rounded: bool = False, totals: bool | None = None) ->
     axes = [_axis(axis) for axis in frame.axes]
     names = tuple(name for axis_names, _ in axes for name in axis_names)
     keys = [sum(parts, ()) for parts in itertools.product(*(keys for _, keys in axes))]
-    values = frame.to_numpy()
-    if (missing := frame.isna().to_numpy()).any():
-        values = np.where(missing, None, values)
+    listed = zip(frame.to_numpy().flat, frame.isna().to_numpy().flat, strict=True)
+    values = [None if is_missing else value for value, is_missing in listed]
     labelled = _labelled(names, keys, values, rounded).without_totals(totals)
     ordered = {
         str(name): list(map(label_level, level.categories))
@@ -124,11 +126,21 @@ def _labelled(
     names: tuple[str | None, ...], keys: Sequence[tuple[Level, ...]], values: Any, rounded: bool
 ) -> Labelled:
     reader = Reader(rounded=rounded)
+    annotations = Annotations(value.strip() for value in values if isinstance(value, str))
     cells: dict[tuple[Level, ...], Expr | None] = {}
-    for key, value in zip(keys, np.asarray(values).flat, strict=True):
+    for key, value in zip(keys, values, strict=True):
         with blaming(f"the entry at {', '.join(map(str, key))}"):
             if key in cells:
                 raise ModelError("these labels are repeated. Keep one.")
+            if isinstance(value, str):
+                annotations.require_none(value.strip())
             is_unstated = value is None or (isinstance(value, str) and value == "?")
-            cells[key] = None if is_unstated else reader.value(value)
+            cells[key] = None if is_unstated else _entry(value, reader)
     return Labelled(names, cells, spellings=reader.spellings)
+
+
+def _entry(value: Any, reader: Reader) -> Expr:
+    """A float32 that needs over 6 digits was computed, and is as good as its last bits."""
+    if isinstance(value, np.float32) and np.isfinite(value) and np.float32(f"{value:.6g}") != value:
+        return Estimate(decimal(str(value)), abs(decimal(str(value))) / 10**6)
+    return reader.value(value)

@@ -12,7 +12,7 @@ import numpy as np
 from sympy import Add, Expr
 
 from symcompat.errors import ModelError
-from symcompat.exact.numbers import centre
+from symcompat.exact.numbers import FLOAT_RADIUS, Estimate, centre, from_float
 from symcompat.exact.sweep import Array
 from symcompat.probability.labelling import labels
 from symcompat.probability.labelling.margins import Cells, without_totals
@@ -50,6 +50,9 @@ class Labelled:
         """
         if None in self.names:
             return self._oriented(target, given or (), stated)
+        if self._could_be_percentages:
+            for table in _attempts([partial(self.as_percentages().read, target, given, stated)])[0]:
+                return table
         if not target and given is None:
             return self._inferred()
         target, others = self._known(target), self._known(given or ())
@@ -123,11 +126,20 @@ class Labelled:
             return all(n.is_Integer for n in numbers) and any(n.p > 1 for n in numbers)
         return self.counts
 
+    @property
+    def exceeds_one(self) -> bool:
+        """Whether some entry is too large to be a probability."""
+        return any(value.is_Rational and value > 1 for value in self._values)
+
+    @property
+    def _could_be_percentages(self) -> bool:
+        """Whether the entries are neither counts nor probabilities, and have sums to go by."""
+        has_sums = all(len(set(column)) > 1 for column in zip(*self.cells, strict=True))
+        return self.counts is None and not self._are_counts and self.exceeds_one and has_sums
+
     def as_percentages(self) -> Labelled:
-        """The same, in hundredths if the entries are percentages with no sign."""
-        if not any(value.is_Rational and value > 1 for value in self._values):
-            return self
-        cells = {key: None if v is None else v / 100 for key, v in self.cells.items()}
+        """The same, in hundredths."""
+        cells = {key: None if v is None else _hundredth(v) for key, v in self.cells.items()}
         return replace(self, cells=cells, counts=False)
 
     @property
@@ -233,6 +245,13 @@ class Labelled:
         if left is not None:
             entries[left] = 1 - Add(*present)
         return entries
+
+
+def _hundredth(value: Expr) -> Expr:
+    """A percentage as a probability. A computed float is read afresh, as it may be a fraction."""
+    if isinstance(value, Estimate) and value.radius == value.value * FLOAT_RADIUS:
+        return from_float(float(value.value / 100))
+    return value / 100
 
 
 def _attempts(readings: Iterable[Callable[[], Table]]) -> tuple[list[Table], list[ModelError]]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 from symcompat.errors import ModelError, TooLarge
 from symcompat.limits import limits
-from symcompat.probability.labelling.labels import settings_in
+from symcompat.notation.parser import blaming
+from symcompat.probability.labelling.labels import is_total, settings_in
 from symcompat.readers.tables.cells import NUMERIC, place
 from symcompat.readers.tables.headings import (
     Heading,
@@ -18,10 +19,14 @@ from symcompat.readers.tables.headings import (
     heading_in,
     heading_within,
     measures_in,
+    require_plain_scale,
+    says_percent,
+    without_percent,
 )
 from symcompat.readers.tables.sheets import Grid
 
 MOST_COLUMNS = 16_384
+_NAME = re.compile(r"[^\W\d][\w. ]*")
 _NOTATION = re.compile(r"(\w+ ?)?\(?Pr?\([^()]*\)+ ?[=∝]")
 
 
@@ -36,6 +41,14 @@ class Block:
     across: str | None = None
     """A name that stands alone above the columns."""
     rows: dict[int, list[str]] = field(default_factory=dict)
+    percent: bool = False
+    """Whether a title says that the entries are percentages."""
+    percent_columns: set[int] = field(init=False)
+    """The columns whose headers say so."""
+
+    def __post_init__(self) -> None:
+        self.percent_columns = {k for k, cell in enumerate(self.header) if says_percent(cell)}
+        self.header = list(map(without_percent, self.header))
 
     def place(self, row: int, column: int) -> str:
         return place(row, self.left + column)
@@ -79,6 +92,7 @@ def _pane(rows: dict[int, list[str]], columns: Sequence[int]) -> dict[int, list[
 
 
 def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Block]:
+    rows = _unstacked(rows)
     numbers = list(rows)
     first = next(iter(rows.values()))
     if len(first) == 2 and _is_statement(first):
@@ -93,10 +107,16 @@ def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Bloc
         )
     upper: list[str] = []
     for top, end in itertools.pairwise([*tops, numbers[-1] + 1]):
-        block = Block(_joined(upper, rows[top]), top, left, heading_within(title))
+        block = Block(_joined(upper, rows[top]), top, left)
+        titles = {f"row {k + 1}": ", ".join(filter(None, rows[k])) for k in above}
+        for where, text in {"the name of the sheet": title, **titles}.items():
+            block.percent |= says_percent(text)
+            if heading := heading_within(text):
+                block.title = heading
+                with blaming(where):
+                    require_plain_scale(text)
         for k in above:
             texts = [cell for cell in rows[k] if cell]
-            block.title = heading_within(", ".join(texts)) or block.title
             is_spanner = k == top - 1 and len(texts) == 1 and not rows[k][0]
             block.across = texts[0] if is_spanner and not heading_within(texts[0]) else None
         body = [k for k in range(top + 1, end) if k in rows]
@@ -112,6 +132,39 @@ def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Bloc
         if not block.rows:
             raise ModelError(f"the header in row {top + 1} has no rows under it. Add them.")
         yield block
+
+
+def _unstacked(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """The rows, with one header where pandas wrote a row for each variable across.
+
+    Each of those has a name and then levels. A last row has only the names of the variables down.
+    """
+    numbers = list(rows)
+    last = next((k for k in numbers[2:-1] if rows[k][0] and not any(rows[k][-2:])), 0)
+    down = list(itertools.takewhile(bool, rows.get(last, ())))
+    size = len(down)
+    stack = [rows[k] for k in numbers if k < last and rows[k][size : size + 1] not in ([], [""])]
+    names = ["".join(row[:size]) for row in stack]
+    if len(stack) < 2 or any(rows[last][size:]) or not all(map(_NAME.fullmatch, names + down)):
+        return rows
+    columns: list[tuple[str, ...]] = []
+    for labels in zip(*(row[size:] for row in stack), strict=True):
+        # An outer label is written once, or its cells are merged.
+        blanks = len(list(itertools.takewhile(lambda label: not label, labels)))
+        columns.append(columns[-1][:blanks] + labels[blanks:] if blanks else labels)
+    outer = {labels[0] for labels in columns if not is_total(labels[0])}
+    if not 1 < len(outer) < len(columns) == len(set(columns)):
+        return rows
+    header = [
+        ", ".join(
+            f'"{name}"="{label}"' if re.search("[=,;|]", label) else f'"{name}"={label}'
+            for name, label in zip(names, labels, strict=True)
+            if label
+        )
+        for labels in columns
+    ]
+    kept = {k: row for k, row in rows.items() if k >= last or row not in stack}
+    return kept | {last: down + header}
 
 
 def _joined(upper: list[str], header: list[str]) -> list[str]:
@@ -141,6 +194,7 @@ def is_header(row: Sequence[str], below: Sequence[str]) -> bool:
     """Whether a row says that it heads a table of entries."""
     if sum(map(bool, row)) < 2:
         return False
+    row = list(map(without_percent, row))
     headings = [heading for heading in map(heading_in, row) if heading]
     if any(not heading.settings for heading in headings) or any(map(axes_in, row)):
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 
 from sympy import Expr
@@ -11,6 +11,7 @@ from sympy import Expr
 from symcompat.errors import ModelError, quoted
 from symcompat.exact.numbers import SHORT_FLOAT
 from symcompat.notation.reading import Reader
+from symcompat.probability.labelling.annotations import Annotations
 from symcompat.probability.labelling.labels import MISSING, level_in
 from symcompat.probability.variables import Level
 
@@ -62,7 +63,8 @@ class Numbers:
     (1/4, 1200, 1/8)
     """
 
-    def __init__(self, texts: Iterable[str], rounded: bool = False) -> None:
+    def __init__(self, texts: Sequence[str], rounded: bool = False) -> None:
+        self.annotations = Annotations(texts)
         self.reader = Reader(rounded=rounded)
         decimals = (_DECIMAL.fullmatch(text) for text in texts if not _DOUBTFUL.fullmatch(text))
         self.points = {match[1] for match in decimals if match}
@@ -76,8 +78,10 @@ class Numbers:
                 f"{f'{text} is not a number' if text else 'the cell is empty'}. Write its value, "
                 "0 for none, or ? throughout a row that is unstated."
             )
-        text = re.sub(r"^'|^=(?=[-+*/().\d ]+$)", "", text)
+        text, is_calculated = re.subn(r"^=(?=[-+*/().\d ]+$)", "", text.removeprefix("'"))
         _require_plain(text)
+        if not is_calculated:
+            self.annotations.require_none(text)
         if NUMERIC.fullmatch(text):
             text = self._pointed(text.replace("−", "-"))
         elif re.search(r"[^\W\d]{2,}\.? +[\d.]+$|\d +[^\W\d]{3,}$|^[<>~≈]", text[-200:]):
@@ -106,7 +110,7 @@ class Numbers:
 
 def with_points(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     """The rows, with points for commas if they plainly have decimal commas."""
-    has_commas = Numbers(cell for row in rows for cell in row).points == {","}
+    has_commas = Numbers([cell for row in rows for cell in row]).points == {","}
     return [
         [
             cell.replace(",", ".") if has_commas and _DECIMAL.fullmatch(cell) else cell

@@ -8,19 +8,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from symcompat.errors import ModelError, quoted
 from symcompat.notation.characters import plain
 from symcompat.probability.export import JOINT
-from symcompat.probability.labelling.labels import items_in, unquoted
+from symcompat.probability.labelling.labels import items_in, settings_in, unquoted
 from symcompat.probability.variables import Level
 
-PERCENTAGES = {"percent", "percentage", "%"}
 PROBABILITIES = {JOINT, "probability", "probabilities", "prob", "pr", "p", "proportion", "prop"}
-PROBABILITIES |= PERCENTAGES
+PROBABILITIES |= {"percent", "percentage", "percentages", "pct", "%"}
 COUNTS = {"count", "counts", "frequency", "n"}
 MEASURES = {*PROBABILITIES, *COUNTS, "freq"}
 """The headers of a column of entries."""
 
 _CALL = r"(?P<name>p|pr|prob|n|counts?)\s*[(\[](?P<inside>[^()\[\]]*)[)\]]"
+_PERCENT = r"(%|\b(per ?cent(age)?s?|pct)\b)"
+_UNIT = re.compile(rf"[,;]? ?(?:[(\[](in )?{_PERCENT}[)\]]|(in )?{_PERCENT})$", re.I)
+_OTHER_SCALE = re.compile(
+    r"\b(log\w{0,2}|logarithms?|ln|probits?|cloglog|odds|ratios?|complements?|cumulative|differences?"
+    r"|errors?|se|sd|variances?|sqrt|minus|per (\d[\d,.]*|mille|thousand|million))\b|‰"
+    r"|(^|[:(] ?)1 ?- ?\(?@|\d ?[*x×] ?@|@\)? ?[+*x×/^] ?\d|@\)? ?/",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,34 @@ def heading_within(title: str) -> Heading | None:
     )
 
 
+def says_percent(text: str) -> bool:
+    """Whether a title or a header gives the entries in hundredths.
+
+    >>> says_percent("Risk (%)"), says_percent("A 10% sample")
+    (True, False)
+    """
+    return bool(re.search(rf"(?<![\d_])(?<!\d ){_PERCENT}(?!\W?=)", _outside(text), re.IGNORECASE))
+
+
+def without_percent(cell: str) -> str:
+    """A header such as `P(X | Y) (%)` or `X=1 (%)`, less its unit. Any other is left alone."""
+    if len(cell) > 2000 or not says_percent(cell):
+        return cell
+    bare = _UNIT.sub("", cell)
+    is_known = heading_in(bare) or settings_in(bare) or bare.casefold() in PROBABILITIES
+    return bare if is_known else cell
+
+
+def require_plain_scale(text: str) -> None:
+    """Refuse words around a heading that make the entries something else, as `odds of` does."""
+    if _OTHER_SCALE.search(_outside(text)):
+        raise ModelError(
+            f"{quoted(text)} says that the entries are not plain probabilities or counts. Convert "
+            "them, or write lines such as logit P(X=1 | Y=0) = -0.4 in a .txt file. If they are "
+            "plain, leave only the heading."
+        )
+
+
 def axes_in(text: str) -> tuple[str, str] | None:
     r"""The variables down and across, from a corner such as `Y\X`."""
     match = re.fullmatch(r"([^\W\d][^\\]*?) ?\\ ?([^\W\d][^\\]*)", " ".join(text[:200].split()))
@@ -88,6 +124,11 @@ def measures_in(header: Sequence[str]) -> list[int]:
     """The columns that are headed as entries. A variable can be named N, so words come first."""
     found = [k for k, cell in enumerate(header) if cell.casefold() in MEASURES]
     return [k for k in found if not re.fullmatch("(?i)[np]", header[k])] or found
+
+
+def _outside(text: str) -> str:
+    """A title with @ for each heading, so that no variable's name is taken for a word of it."""
+    return re.sub(rf"\b{_CALL}|^[\w, ]+\|[\w, ]+$", "@", _plain(text), flags=re.IGNORECASE)
 
 
 def _plain(text: str) -> str:

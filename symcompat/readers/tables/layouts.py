@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,13 +21,13 @@ from symcompat.readers.tables import cells, doubts, records
 from symcompat.readers.tables.blocks import Block, is_header
 from symcompat.readers.tables.headings import (
     COUNTS,
-    PERCENTAGES,
     PROBABILITIES,
     Heading,
     axes_in,
     heading_in,
     measures_in,
     name_in,
+    require_plain_scale,
 )
 from symcompat.readers.tables.options import Options
 
@@ -148,10 +150,14 @@ def _find_levels(block: Block, layout: _Layout, across: str | None, options: Opt
         or (has_numbers and not any(map(cells.NUMERIC.fullmatch, header[: k + 1])))
     } or dict([next(iter(columns.items()))])
     others = [k for k in columns if k not in stubs]
-    lacking = [name for name in names if not matching(name, list(stubs.values()))]
+    placed = [*stubs.values(), *(layout.heading.settings if layout.heading else ())]
+    lacking = [name for name in names if not matching(name, placed)]
     if names and not lacking and len(others) == 1 and (layout.heading or options.counts):
+        require_plain_scale(header[others[0]])
         layout.values[others[0]] = {}
     elif others and (across or lacking):
+        if not layout.heading:
+            _require_all_stubs(block, list(stubs), others, options)
         for k in others:
             layout.values[k] = {across or _ACROSS: cells.label(header[k])}
     else:
@@ -161,6 +167,30 @@ def _find_levels(block: Block, layout: _Layout, across: str | None, options: Opt
             "each row is one case, say data=True (--data)."
         )
     layout.stubs = stubs
+
+
+def _require_all_stubs(
+    block: Block, stubs: list[int], others: Sequence[int], options: Options
+) -> None:
+    """Ask about the next columns, if it takes them to tell the rows apart."""
+
+    def are_distinct(columns: Sequence[int]) -> bool:
+        keys: list[list[str]] = []
+        for row in block.rows.values():
+            above = keys[-1] if keys else [""] * len(columns)
+            keys.append([row[k] or over for k, over in zip(columns, above, strict=True)])
+        return len(set(map(tuple, keys))) == len(keys)
+
+    tries = (stubs + list(others[:count]) for count in range(min(len(others) - 1, MOST_AXES)))
+    if (needed := next(filter(are_distinct, tries), stubs)) != stubs:
+        names = [name_in(block.header[k]) for k in needed]
+        given = [name for name in names if not matching(name, options.target)]
+        given += [name for name in options.given or () if not matching(name, given)]
+        raise ModelError(
+            f"it takes {' and '.join(names)} to tell the rows apart. If these are all variables, "
+            f"say so: given={given}, or {' '.join(f'--given {shlex.quote(n)}' for n in given)}. "
+            "Otherwise correct the labels that are repeated or missing."
+        )
 
 
 def _row_labels(block: Block, layout: _Layout) -> dict[int, tuple[Heading | None, Settings]]:
@@ -242,8 +272,6 @@ def _table(
     with blaming(f"the table in rows {block.top + 1} to {max(block.rows) + 1}"):
         table = Labelled(names, found, counts, options.levels, spellings=numbers.reader.spellings)
         table = table.without_totals(options.totals)
-        if block.header[entries[0][2]].casefold() in PERCENTAGES:
-            table = table.as_percentages()
         if layout.exported:
             columns = (list(dict.fromkeys(column)) for column in zip(*table.cells, strict=True))
             listed = dict(zip(map(str, names), columns, strict=False))
@@ -251,15 +279,38 @@ def _table(
         if not table.cells:
             raise ModelError("it has only totals. Add the other rows.")
         doubts.require_no_slip(table)
-        if heading is None:
-            if not options.target or options.given is None:
-                doubts.require_no_spare(table, options)
-            return table.read(options.target, options.given, stated=False)
-        if options.target and not heading.given and not heading.full and len(heading.target) > 1:
-            table = table.named(heading.names) if None not in table.names else table
-            return table.read(options.target, options.given, stated=False)
-        given = heading.given or (None if heading.full else ())
-        return replace(table.read(heading.target, given, stated=True), full=heading.full)
+        corners = {k for k in layout.stubs if heading_in(block.header[k])}
+        headed = block.percent_columns & {*corners, *(column for _, _, column in entries)}
+        if (block.percent or headed) and not counts:
+            if not any("%" in text for text in texts):
+                return _from_percentages(table, heading, options)
+            if bare := [t for t in texts if "%" not in t and t.strip("0.,?")]:
+                raise ModelError(f"{bare[0]} has no % sign, unlike other entries. Write all alike.")
+        return _read(table, heading, options)
+
+
+def _from_percentages(table: Labelled, heading: Heading | None, options: Options) -> Table:
+    try:
+        return _read(table.as_percentages(), heading, options)
+    except ModelError:
+        # Some programs head shares with percent. Then they sum to 1, and cannot sum to 100.
+        if not table.exceeds_one:
+            with suppress(ModelError):
+                return _read(table, heading, options)
+        with blaming("as percentages"):
+            raise
+
+
+def _read(table: Labelled, heading: Heading | None, options: Options) -> Table:
+    if heading is None:
+        if not options.target or options.given is None:
+            doubts.require_no_spare(table, options)
+        return table.read(options.target, options.given, stated=False)
+    if options.target and not heading.given and not heading.full and len(heading.target) > 1:
+        table = table.named(heading.names) if None not in table.names else table
+        return table.read(options.target, options.given, stated=False)
+    given = heading.given or (None if heading.full else ())
+    return replace(table.read(heading.target, given, stated=True), full=heading.full)
 
 
 def _respelled(settings: Settings, known: list[str]) -> Settings:
