@@ -21,6 +21,7 @@ from symcompat.probability.result import Result, Substitution
 from symcompat.probability.specification import Specification
 from symcompat.probability.stating.statements import read
 from symcompat.probability.variables import Level
+from symcompat.saving import saved
 
 if TYPE_CHECKING:
     from symcompat.chains.orders import Comparison
@@ -110,11 +111,20 @@ class Model(Result):
 
         return Model(repaired(self._finite(".repaired()")))
 
-    def to_json(self) -> str:
-        """The model as JSON, which `sc.load` reads back exactly."""
+    def to_json(self, path: Any = None) -> str:
+        """The model as JSON, which `sc.load` reads back exactly. It is written to any `path`."""
         from symcompat.probability.storage.stored import to_json
 
-        return to_json(self.specification)
+        return saved(to_json(self.specification), path)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the variables and conditionals are the same, and in the same order and form."""
+        from symcompat.probability.storage.stored import same
+
+        return isinstance(other, Model) and same(self.specification, other.specification)
+
+    def __hash__(self) -> int:
+        return hash(self.variables)
 
     def compare_orders(self, orders: Any = None) -> Comparison:
         """The stationary laws of all update orders, or of the listed ones, side by side."""

@@ -273,7 +273,7 @@ def test_other_links():
         (["x,y,-0.5", "x.,z,0.5"], {}, "one variable"),
         (["x,smokeyes,-0.5", "cigs,x,0.5"], {}, "cigs is a predictor in no table"),
         (["x,x,-0.5"], {}, "own predictors"),
-        (["x,Y,-0.5", "y,x,0.5"], {}, "made from y"),
+        (["x,Y,-0.5", "y,x,0.5"], {}, "is y in another letter case"),
         (["x,log_y,-0.5", "y,x,0.5"], {}, "made from y"),
         (["x,y.L,-0.5", "y,x,0.5"], {}, "treatment"),
         (["x,C(y)[S.0],-0.5", "y,x,0.5"], {}, "treatment"),
@@ -336,3 +336,65 @@ def test_the_command_line_can_answer():
     answers = ["--response", "essential", "--response", "age", "--levels", "age=young,30+,old"]
     answered = CliRunner().invoke(symcompat, ["check", *files, *answers, "--format", "json"])
     assert '"status": "incompatible"' in answered.output
+
+
+def test_stata_prefixes_mean_nothing_in_other_tables():
+    model = long("x,(Intercept),-0.5", "x,c.peptide,0.3", "x,o.level,1", "x,b.w,0.2", "x,w,0.4")
+    assert {s.name for s in model.free_symbols} == {"c.peptide", "o.level", "b.w", "w"}
+    with pytest.raises(sc.ModelError, match=r"b\.y has no model"):
+        long("x,(Intercept),-0.5", "x,b.y,0.3", "y,(Intercept),-0.5", "y,x,0.3")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('="",="(1)"\n="1.y",="0.731***"\n="",="(3.66)"\n="_cons",="-0.5*"', "row 4 .* esttab"),
+        (
+            "x,IRR,Std. err.,z\n1.y,2.077,.415,3.66\n_cons,.599,.12,-2.56",
+            "IRR gives ratios of rates",
+        ),
+        ("term,OR,2.5 %,97.5 %\nyyes,2.077,1.40,3.07", "no intercept"),
+        ("x,Coefficient,Std. err.,z\ny,,,\nyes,.73,.2,3.6\n_cons,-.5,.2,-2.5", r"row 2: .* 1\.y"),
+        ("Poisson regression\nx,Coefficient,Std. err.,z\n_cons,-.5,.2,-2.5", "model is Poisson"),
+        ("term,estimate,z,family\n(Intercept),-0.5,-2.5,poisson", "model is poisson"),
+        ("Logit and probit\nterm,estimate,z\n(Intercept),-0.5,-2.5", "names logit and probit"),
+    ],
+)
+def test_other_layouts_and_models_are_refused_by_cause(tmp_path, text, cause):
+    (path := tmp_path / "fit.csv").write_text(text)
+    with pytest.raises(sc.ModelError, match=cause):
+        sc.load(path, response="x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "var,coef\nx:0b.y,0\nx:1.y,.73\nx:_cons,-.51",
+        "eq,parm,coef\nx,0b.y,0\nx,1.y,.73\nx,_cons,-.51",
+    ],
+)
+def test_a_lone_equation_names_the_response(text):
+    assert lines(read(text, link="logit")) == ["given y", "logit P(x=1 | rest) = -0.51 + 0.73y"]
+
+
+@pytest.mark.parametrize(
+    "term", ['relevel(y, ref = "yes")no', 'I(y == "no")TRUE', 'I(y != "no")FALSE']
+)
+def test_a_recoded_dummy_does_not_set_the_outcome(term):
+    rows = [["response", "term", "coef"], ["x", term, "-0.7"], ["y", "x", "0.7"]]
+    with pytest.raises(sc.ModelError, match=r"as levels\(y\) gives them"):
+        read_coefficients([("fit", rows)], link="logit", odds_ratios=False)
+    options = {"link": "logit", "odds_ratios": False, "levels": {"y": ["no", "yes"]}}
+    assert lines(read_coefficients([("fit", rows)], **options))[1:] == [
+        "logit P(x=1 | rest) = -0.7 + 0.7 [y=yes]",
+        "logit P(y=yes | rest) = 0.7x",
+    ]
+
+
+def test_a_dummy_in_another_letter_case():
+    assert long("x,Hypyes,-0.5", "hyp,x,-0.5").levels == {"x": (0, 1), "hyp": ("no", "yes")}
+
+
+def test_advice_can_be_pasted_into_a_shell():
+    with pytest.raises(sc.ModelError, match="--numeric 'y at entry'"):
+        long("x,y at entry,-0.5", "y,x,-0.5")

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 import subprocess
 import sys
 
@@ -364,7 +365,7 @@ REFUSED = {
     "Cauchy link": lambda: [glm("x ~ y", LINKS.Cauchy())],
     r"bs\(age, df=3\) cannot be read": lambda: [logit("x ~ bs(age, df=3)")],
     r"center\(y\) cannot be read": lambda: [logit("x ~ center(y)")],
-    r"I\(age > 3.5\) cannot be read": lambda: [logit("x ~ I(age > 3.5)")],
+    r"np.floor\(age\).* cannot be read": lambda: [logit("x ~ I(np.floor(age) > 2)")],
     r"response is np.log\(age\)": lambda: [smf.ols("np.log(age) ~ x", DATA).fit()],
     "did not converge": lambda: [smf.logit("x ~ y", DATA).fit(maxiter=1, disp=0)],
     "empty cell": lambda: [glm("x ~ y", data=PAIR[PAIR.x >= PAIR.y])],
@@ -412,3 +413,118 @@ def test_no_library_is_imported():
     code = "import sys, symcompat.readers.regressions.fits; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"statsmodels", "sklearn", "pandas", "patsy", "formulaic"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(age > 3.5)",
+        'I(colour == "red")',
+        'I(colour != "red"):u',
+        "np.power(age, 2)",
+        "I(grade >= 2)",
+    ],
+)
+def test_comparisons_and_powers(engine, term):
+    fit = logit(f"x ~ {term}")
+    levels = {"colour": ["blue", "green", "red"]} if "colour" in term else None
+    model = sc.from_fits([fit], levels=levels)
+    assert fit.predict(ROWS).to_numpy() == chances(model, 1)
+
+
+def test_stata_prefixes_are_part_of_a_name():
+    data = DATA.assign(**{"b.u": DATA.v, "c.peptide": DATA.t})
+    columns = data[["b.u", "u", "c.peptide"]]
+    fit = logit('x ~ Q("b.u") + u + Q("c.peptide")', data)
+    learnt = LogisticRegression().fit(columns, data.x)
+    assert fit.predict().ravel()[:10] == chances(sc.from_fits([fit]), 1, rows=data[:10])
+    expected = learnt.predict_proba(columns)[:10, 1]
+    assert expected == chances(sc.from_fits({"x": learnt}), 1, rows=data[:10])
+
+
+def test_dummies_without_a_prefix_are_questioned():
+    def fits(**options):
+        dummies = pd.get_dummies(DATA.colour, drop_first=True, **options)
+        return {
+            "x": LogisticRegression().fit(dummies, DATA.x),
+            "colour": LogisticRegression().fit(DATA[["x"]], DATA.colour),
+        }
+
+    with pytest.raises(sc.ModelError, match=r"green .* dummy for that level of colour"):
+        sc.from_fits(fits())
+    assert not sc.from_fits(fits(prefix="colour")).free_symbols
+    assert len(sc.from_fits(fits(), numeric=["green", "red"]).free_symbols) == 2
+
+
+def test_a_fractional_response_is_not_binary():
+    fit = logit("share ~ y", DATA.assign(share=DATA.age % 1))
+    for fits in ([fit], {"share": fit}):
+        with pytest.raises(sc.ModelError, match="share has values between 0 and 1"):
+            sc.from_fits(fits)
+    assert sc.from_fits({"sick": fit}).variables == ("sick",)
+
+
+def test_each_term_shows_one_coefficient_with_enough_digits():
+    fit = LogisticRegression().fit(DATA[["x", "u"]], DATA.colour)
+    fit.intercept_ = np.array([0.5, -0.111, 0.25])
+    fit.coef_ = np.array([[1.0, 0.001], [-0.927, 0.005123], [0.5, 0.0002]])
+    assert [line.split(" = ")[1] for line in str(sc.from_fits({"c": fit})).splitlines()[2:]] == [
+        "-0.61 + 0.0041u - 1.93x",
+        "-0.25 - 0.0008u - 0.5x",
+    ]
+    plain = str(sc.from_fits([logit("x ~ C(grade)")]))
+    for contrast in ("Poly", "Sum", "Treatment(3)"):
+        assert str(sc.from_fits([logit(f"x ~ C(grade, {contrast})")])) == plain
+
+
+def test_fits_come_back_from_json_as_they_were_shown(tmp_path):
+    ordered = OrderedModel(DATA.grade, DATA[["x", "age"]]).fit(method="newton", disp=0)
+    for fits in (
+        [smf.probit("x ~ smoke + age", DATA).fit(disp=0), glm("smoke ~ x", LINKS.CLogLog())],
+        [ordered, logit("x ~ C(grade, Poly)")],
+        [smf.ols("u ~ x", DATA).fit(), logit("x ~ u")],
+    ):
+        model = sc.from_fits(fits)
+        model.to_json(path := tmp_path / "model.json")
+        again = sc.load(path)
+        assert again == model == pickle.loads(pickle.dumps(model))
+        assert str(again) == str(model) and not re.search(r"\d{8}", str(model))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_refusals_give_the_real_cause():
+    penalised = smf.ols("u ~ x + age", DATA).fit_regularized(alpha=0.01, maxiter=1)
+    with pytest.raises(sc.ModelError, match="fit_regularized stopped"):
+        sc.from_fits([penalised])
+    aliased = glm("x ~ y + twin", data=DATA.assign(twin=DATA.y))
+    aliased._results.converged = False  # whether it does is down to rounding
+    with pytest.raises(sc.ModelError, match="twin is a combination"):
+        sc.from_fits([aliased])
+    bare = {"x": LogisticRegression().fit(DATA[["y"]].to_numpy(), DATA.x)}
+    with pytest.raises(sc.ModelError, match=r"1 column.* names 2.* none for the intercept"):
+        sc.from_fits(bare, columns={"x": ["const", "y"]})
+    imputer = MICEData(DATA[["u", "v"]].assign(u=DATA.u.mask(DATA.x > 0)))
+    imputer.update_all()
+    with pytest.raises(sc.ModelError, match="pass the MICEData itself"):
+        sc.from_fits(imputer.results)
+
+
+def test_saved_summaries(tmp_path):
+    def saved(fit, **options):
+        (path := tmp_path / "fit.csv").write_text(fit.summary().as_csv())
+        return sc.load(path, **options)
+
+    data = DATA.assign(b=DATA.x)
+    for fit in (
+        logit("b ~ y", data),
+        smf.probit("b ~ y", data).fit(disp=0),
+        glm("x ~ y", LINKS.CLogLog()),
+    ):
+        (law,) = saved(fit).conditionals
+        chance = law.expr.subs({law.target[0]: 1, "y": 1})
+        assert float(chance) == pytest.approx(fit.predict({"y": [1]})[0], abs=1e-4)
+    assert saved(smf.ols("u ~ y", data).fit(), variance={"u": 2}).variables == ("u",)
+    counts = smf.glm("grade ~ y", data, family=sm.families.Poisson())
+    for fit in (counts.fit(), smf.poisson("grade ~ y", data).fit(disp=0)):
+        with pytest.raises(sc.ModelError, match="the model is Poisson"):
+            saved(fit)

@@ -62,13 +62,15 @@ def parts(stated):
 def restored(model):
     again = from_json(model.to_json())
     assert parts(again) == parts(model.specification)
+    assert sc.Model(again) == model and hash(sc.Model(again)) == hash(model)
     return sc.Model(again)
 
 
 @pytest.mark.parametrize("rounded", [False, True])
 @pytest.mark.parametrize("text", TEXTS)
 def test_notation_comes_back(text, rounded):
-    restored(sc.model(text, rounded=rounded))
+    model = sc.model(text, rounded=rounded)
+    assert str(restored(model)) == str(model)
 
 
 def test_known_cases_come_back():
@@ -226,3 +228,27 @@ def test_a_truncated_support_comes_back():
     kernel = sc.conditional("X", [], sympy.exp(-x), normalize=True)
     model = sc.Model([kernel], {"X": sympy.Interval(Rational(1, 2), 5)})
     assert to_data(restored(model).specification)["variables"][0]["interval"] == ["1/2", "5"]
+
+
+@pytest.mark.parametrize(
+    "line", ["P(X=1 | Y) = 0.2 + 0.6Y", "P(Y=1 | X) = 0.2 + 0.5X", "P(X=1 | Y) = (", "given Y", ""]
+)
+def test_stored_lines_are_shown_only_if_they_state_the_numbers(line):
+    data = json.loads(sc.model("P(X=1|Y)=.2+.5Y \n P(Y=1)=1/2").to_json())
+    assert ".2 + .5Y" in str(from_data(data))
+    data["conditionals"][0]["lines"] = [line]
+    first = from_data(data).conditionals[0]
+    assert not first.typed and first.rows[1][1] == Rational(7, 10)
+
+
+def test_models_are_equal_only_with_the_same_parts():
+    text = "P(X=1 | Y) = 0.2 + t Y \n P(Y=1) = 0.5"
+    model = sc.model(text)
+    assert model == sc.model(text.replace("0.5", "1/2")) != text
+    others = [text.replace("t", "u"), text.replace("| Y", "| rest"), text + "\n assume t > 0"]
+    assert model not in [*map(sc.model, others), sc.model(text, rounded=True)]
+
+
+def test_a_standard_deviation_stays_positive():
+    model = sc.model("X | Y ~ Normal(Y/2, sd=s) \n Y | X ~ Normal(X/2, var=1)")
+    assert restored(model).domain == model.domain

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-from sympy import Add, S, Symbol
+from sympy import Add, Basic, S, Symbol
 from sympy.core.assumptions import _assume_defined
 
-from symcompat.errors import ModelError, Unsupported
+from symcompat.display.blocks import Equations
+from symcompat.display.inline import plain_text
+from symcompat.errors import ModelError, SymcompatError, Unsupported
 from symcompat.exact.numbers import Estimate, centre, decimal
 from symcompat.exact.zero import equal, sign
 from symcompat.notation.parser import blaming
@@ -20,6 +23,7 @@ from symcompat.probability.infinite.density import KERNEL, Density
 from symcompat.probability.infinite.families import FAMILIES
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
+from symcompat.probability.storage.lines import INVERSES, Linked, fitted_lines, linked, reread
 from symcompat.probability.storage.records import (
     described,
     each,
@@ -47,12 +51,12 @@ FORMAT = "symcompat model"
 VERSION = 1
 
 _VALUES = ("levels", "interval", "from")
-_BODIES = ("rows", "weights", "logits", "family", "kernel")
+_BODIES = ("rows", "weights", "logits", "link", "family", "kernel")
 
 
 def to_json(stated: Specification) -> str:
-    """The text of `to_data(stated)`, with a line for each variable and for each row."""
-    return laid_out(to_data(stated)) + "\n"
+    """The model and how it is shown, with a line for each variable and for each row."""
+    return laid_out(to_data(stated, shown=True)) + "\n"
 
 
 def from_json(text: str) -> Specification:
@@ -65,10 +69,33 @@ def from_json(text: str) -> Specification:
     return from_data(loaded(text))
 
 
-def to_data(stated: Specification) -> dict[str, Any]:
-    """The model as dictionaries, lists and strings."""
+def same(first: Specification, second: Specification) -> bool:
+    """Whether two models have the same parts in the same order, however they are shown."""
+
+    def parts(stated: Specification) -> list[Any]:
+        writer = _Comparer(stated.space)
+        listed = [_numbers(conditional, writer) for conditional in stated.conditionals]
+        # An estimate that is used twice differs from two that are equal.
+        shared = len(writer.estimates)
+        return [stated.space, stated.covariates, set(stated.assumptions), listed, shared]
+
+    return parts(first) == parts(second)
+
+
+class _Comparer(TreeWriter):
+    """Leaves formulas as they are, but for estimates, which are known by their numbers."""
+
+    def tree(self, expr: Basic) -> Any:
+        found = expr.atoms(Estimate)
+        self.estimates.update(dict.fromkeys(found, 0))
+        plain = TreeWriter(self.known)
+        return expr.xreplace({e: Symbol(str(_estimate_data(e, plain))) for e in found})
+
+
+def to_data(stated: Specification, shown: bool = False) -> dict[str, Any]:
+    """The model as dictionaries, lists and strings. If `shown`, it keeps its lines and links."""
     writer = TreeWriter(stated.space + stated.covariates)
-    conditionals = [_conditional_data(c, writer) for c in stated.conditionals]
+    conditionals = [_conditional_data(c, writer, shown) for c in stated.conditionals]
     optional = {
         "covariates": [_variable_data(v, writer) for v in stated.covariates],
         "parameters": [
@@ -110,7 +137,7 @@ def from_data(data: Any) -> Specification:
     reader = TreeReader(
         space + covariates, {s.name: s for s in symbols}, each(data, "estimates", _estimate)
     )
-    conditionals = each(data, "conditionals", lambda part: _conditional(part, space, reader))
+    conditionals = each(data, "conditionals", lambda part: _shown(part, space, reader))
     assumptions = each(data, "assumptions", reader.condition)
     return Specification.assuming(space, conditionals, covariates, assumptions)
 
@@ -130,7 +157,18 @@ def _estimate_data(estimate: Estimate, writer: TreeWriter) -> dict[str, Any]:
     return {key: writer.tree(S(part)) for key, part in parts.items() if part is not None}
 
 
-def _conditional_data(conditional: Conditional, writer: TreeWriter) -> dict[str, Any]:
+def _conditional_data(conditional: Conditional, writer: TreeWriter, shown: bool) -> dict[str, Any]:
+    # A table that was rearranged has no lines, and its link no longer applies.
+    data = _numbers(conditional, writer, links=shown and bool(conditional.typed))
+    if decimals := [text for text in conditional.spellings.values() if DECIMAL.fullmatch(text)]:
+        data["decimals"] = decimals
+    if shown and conditional.typed not in ((), fitted_lines(conditional, writer.known)):
+        if isinstance(conditional.blocks()[0], Equations):  # many lines are shown as a table
+            data["lines"] = list(map(plain_text, conditional.typed))
+    return data
+
+
+def _numbers(conditional: Conditional, writer: TreeWriter, links: bool = False) -> dict[str, Any]:
     data: dict[str, Any] = {
         "target": list(conditional.target),
         "given": list(conditional.given),
@@ -138,6 +176,13 @@ def _conditional_data(conditional: Conditional, writer: TreeWriter) -> dict[str,
     }
     if isinstance(conditional, Regression):
         data["logits"] = list(map(writer.tree, conditional.logits))
+    elif isinstance(conditional, Linked) and links:
+        (response,) = conditional.targets
+        data["link"] = {
+            "name": conditional.link,
+            "levels": [level_data(response.levels[k]) for k in conditional.places],
+            "predictors": list(map(writer.tree, conditional.arguments)),
+        }
     elif isinstance(conditional, Table):
         data |= _table_data(conditional, writer)
     elif isinstance(conditional, Density):
@@ -147,10 +192,10 @@ def _conditional_data(conditional: Conditional, writer: TreeWriter) -> dict[str,
         else:
             arguments = zip(FAMILIES[conditional.family].arguments, trees, strict=True)
             data["family"] = {"name": conditional.family, **dict(arguments)}
+            if conditional.spread.free_symbols:
+                data["family"]["spread"] = writer.tree(conditional.spread)
     else:
         raise Unsupported(f"The conditional of {conditional.target[0]} cannot be stored.")
-    if decimals := [text for text in conditional.spellings.values() if DECIMAL.fullmatch(text)]:
-        data["decimals"] = decimals
     return data
 
 
@@ -229,8 +274,26 @@ def _estimate(data: Any) -> Estimate:
     return Estimate(**numbers)
 
 
+def _shown(data: Any, space: Space, reader: TreeReader) -> Conditional:
+    """A conditional, with its stored lines only if reading them gives the same numbers."""
+    stored = _conditional(data, space, reader)
+    if lines := each(data, "lines", lambda line: typed(line, str)):
+        with suppress(SymcompatError):
+            again = reread(lines, stored, space, reader.known.without(space.names))
+            if _numbers(again, _Centrer(space)) == _numbers(stored, _Centrer(space)):
+                return replace(stored, typed=again.typed)
+    return replace(stored, typed=fitted_lines(stored, reader.known))
+
+
+class _Centrer(TreeWriter):
+    """Leaves formulas as they are, with each estimate at its value."""
+
+    def tree(self, expr: Basic) -> Any:
+        return centre(expr)
+
+
 def _conditional(data: Any, space: Space, reader: TreeReader) -> Conditional:
-    require_keys(data, "target given full", " ".join(("decimals", *_BODIES)))
+    require_keys(data, "target given full", " ".join(("decimals", "lines", *_BODIES)))
     targets, predictors = (
         Space(each(data, key, lambda name: space[typed(name, str)])) for key in ("target", "given")
     )
@@ -242,12 +305,15 @@ def _conditional(data: Any, space: Space, reader: TreeReader) -> Conditional:
         fields = {"targets": targets, "predictors": predictors, "full": typed(data["full"], bool)}
     spellings = dict(each(data, "decimals", _spelling))
     is_finite = (predictors + targets).finite
-    if not (targets.finite if body == "logits" else is_finite == (body in ("rows", "weights"))):
+    if not (
+        targets.finite if body == "logits" else is_finite == (body not in ("family", "kernel"))
+    ):
         raise ModelError(
             f"{body}: this does not suit the variables. With levels alone, use rows, weights or "
             "logits. Otherwise use a family or a kernel, or logits for a target with levels."
         )
-    read = {"logits": _regression, "family": _family, "kernel": _kernel}.get(body, _table)
+    readers = {"logits": _regression, "link": _link, "family": _family, "kernel": _kernel}
+    read = readers.get(body, _table)
     conditional = read(data, reader, spellings=spellings, **fields)
     if stray := sorted(s.name for s in conditional.free_symbols if s.name in space):
         raise ModelError(
@@ -269,16 +335,32 @@ def _regression(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Cond
     return Regression.of(each(data, "logits", reader.formula, fields["targets"].size), **fields)
 
 
+def _link(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
+    with blaming("link"):
+        require_keys(link := data["link"], "name levels predictors")
+        if link["name"] not in list(INVERSES):
+            raise ModelError(f"its name must be one of {', '.join(INVERSES)}.")
+        response, *others = fields["targets"]
+        places = each(link, "levels", lambda level: response.index(level_from(level)))
+        if others or not fields["full"] or sorted(places) != list(range(len(response))):
+            raise ModelError("it is for the full conditional of one target. List each level once.")
+        arguments = each(link, "predictors", reader.formula, len(places) - 1)
+        if any(response.symbol in argument.free_symbols for argument in arguments):
+            raise ModelError("the target is in its own predictors. Take it out.")
+        return linked(link["name"], places, arguments, **fields)
+
+
 def _family(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:
     with blaming("family"):
         name = typed(family := data["family"], dict).get("name")
         if name not in list(FAMILIES):
             raise ModelError(f"its name must be one of {', '.join(FAMILIES)}.")
-        require_keys(family, " ".join(("name", *FAMILIES[name].arguments)))
+        require_keys(family, " ".join(("name", *FAMILIES[name].arguments)), "spread")
         arguments = tuple(reader.formula(family[key]) for key in FAMILIES[name].arguments)
         if any(v.symbol in u.free_symbols for u in arguments for v in fields["targets"]):
             raise ModelError("the target is in its own arguments. Take it out.")
-        return Density(family=name, arguments=arguments, **fields)
+        spread = reader.formula(family.get("spread", 1))
+        return Density(family=name, arguments=arguments, spread=spread, **fields)
 
 
 def _kernel(data: dict[str, Any], reader: TreeReader, **fields: Any) -> Conditional:

@@ -40,7 +40,7 @@ def is_coefficient_table(rows: Sequence[Sequence[str]]) -> bool:
     >>> is_coefficient_table([["term", "estimate"], ["(Intercept)", "-0.41"]])
     True
     """
-    return estimates.header(rows) is not None
+    return estimates.header(rows) is not None or estimates.intercept_row(rows) is not None
 
 
 def read_coefficients(
@@ -125,15 +125,24 @@ def _models(sheets: Sequence[Sheet], named: list[str]) -> list[Saved]:
 
 def _evident(sheet: Sheet, sheets: Sequence[Sheet]) -> str:
     """The response, if the table's corner, equation or name is a predictor only of the others."""
-    for name in (sheet.corner, sheet.rows[0].text("level"), PurePath(sheet.name).stem):
-        pattern = re.compile(rf"([0-9a-z]+\.)?{re.escape(name)}(|yes|Yes|TRUE|\[T\..*)")
-        users = [
-            other
+    if (stated := sheet.facts.get(estimates.RESPONSE, "")).isidentifier():
+        return stated
+    equation = sheet.rows[0].text("level")
+    for name in (sheet.corner, equation, PurePath(sheet.name).stem):
+        pattern = re.compile(rf"(?i)([0-9a-z]+\.)?({re.escape(name)})(|yes|TRUE|\[T\..*)")
+        uses = [
+            (other, match[2])
             for other in sheets
-            if any(pattern.fullmatch(p) for row in other.rows for p in pieces(row.text("term")))
+            for row in other.rows
+            for match in map(pattern.fullmatch, pieces(row.text("term")))
+            if match and (other.stata or not match[1])
         ]
-        if name and users and all(other is not sheet for other in users):
-            return name
+        if name and uses and all(other is not sheet for other, _ in uses):
+            return name if any(spelled == name for _, spelled in uses) else uses[0][1]
+    # Stata names a model's only equation after its response.
+    if sheet.stata and equation.isidentifier():
+        if all(row.text("level") == equation for row in sheet.rows):
+            return equation
     raise ModelError(
         f"{sheet.name}: the table does not say which variable is its response. Name one for each "
         "table, in order: response=['X', 'Y'], or --response X --response Y. Or add a column "
@@ -160,7 +169,7 @@ class _Options:
 
     def link(self, model: Saved, declared: Space) -> str:
         name, rows = model.response, model.rows
-        if link := self.links.get(name) or rows[0].text("link").casefold():
+        if link := self.links.get(name) or evidence.named_link(model.sheet, rows):
             if link not in LINKS:
                 raise ModelError(f"the link {link} is not known. Use one of {', '.join(LINKS)}.")
             if link != "linear" and name in self.variances:
@@ -188,6 +197,11 @@ class _Options:
     ) -> Fit:
         rows = [row for row, _, _ in columns]
         ratios = link == "logit" and self._are_ratios(model, rows)
+        if ratios and all(pieces(row.text("term")) for row in model.rows):
+            raise ModelError(
+                "the odds ratios have no intercept, and give no probabilities without one. Add "
+                "the row (Intercept) with the baseline odds, or with NA if the model had none."
+            )
         dump = estimates.is_dump(rows)
         predictors: dict[Level, list[tuple[Column, Estimate]]] = {k: [] for _, k, _ in columns}
         for row, level, column in columns:

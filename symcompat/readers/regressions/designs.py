@@ -18,7 +18,6 @@ from symcompat.readers.regressions.labels import (
     Vocabulary,
     factor_name,
     pieces,
-    transform,
     unreadable,
 )
 
@@ -35,27 +34,22 @@ def from_formula(spec: Any, vocabulary: Vocabulary) -> tuple[dict[str, Column], 
         for code, levels, matrix in term:
             name = factor_name(code)
             if levels is None:
-                choices.append([vocabulary.factor(name) if name else _numerical(code, vocabulary)])
+                choices.append([vocabulary.factor(name) if name else vocabulary.formula(code)])
                 continue
-            if name is None:
+            codings = [[centre(from_float(float(w))) for w in c] for c in np.asarray(matrix).T]
+            if name is not None:
+                variables.append(variable := Variable.of(name, list(levels)))
+                weights = (dict(zip(variable.levels, c, strict=True)) for c in codings)
+                choices.append([Contrast(name, coding) for coding in weights])
+            elif list(levels) == [False, True]:
+                choices.append([vocabulary.tested(code, *coding) for coding in codings])
+            else:
                 raise unreadable(code)
-            variables.append(variable := Variable.of(name, list(levels)))
-            choices.append([_contrast(variable, weights) for weights in np.asarray(matrix).T])
         # In both libraries the first factor of an interaction varies fastest.
         columns += [product[::-1] for product in itertools.product(*reversed(choices))]
     if len(columns) != len(spec.column_names):
         raise ModelError("a variable of the formula has several columns. Give each its own name.")
     return dict(zip(spec.column_names, columns, strict=True)), variables
-
-
-def _numerical(code: str, vocabulary: Vocabulary) -> Expr:
-    formula = transform(code)
-    return formula.xreplace({s: vocabulary.number(s.name) for s in formula.free_symbols})
-
-
-def _contrast(variable: Variable, weights: Array) -> Contrast:
-    exact = (centre(from_float(float(weight))) for weight in weights)
-    return Contrast(variable.name, dict(zip(variable.levels, exact, strict=True)))
 
 
 def _patsy(info: Any) -> Iterator[list[_Coded]]:
@@ -130,5 +124,5 @@ def checked(
 def _values(part: Contrast | Expr, variable: Variable) -> list[float]:
     """The values that a column of one factor can take, where that is plain."""
     if isinstance(part, Contrast):
-        return [0.0, 1.0] if len(part.weights) == 1 else []
+        return [*map(float, (part.other, *part.weights.values()))] if len(part.weights) == 1 else []
     return [*map(float, variable.levels)] if isinstance(part, Symbol) and variable.numeric else []

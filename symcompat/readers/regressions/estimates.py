@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from unicodedata import normalize
 
 from sympy import Rational
@@ -12,22 +14,24 @@ from sympy import Rational
 from symcompat.errors import ModelError
 from symcompat.exact.numbers import SHORT_FLOAT, decimal, last_place
 from symcompat.notation.parser import blaming
-from symcompat.readers.regressions.labels import NUMERAL
+from symcompat.readers.regressions.labels import NUMERAL, pieces
 
 # Headings in lower case, with everything but letters and digits dropped.
 RATIOS = ("or", "oddsratio", "oddsratios", "rrr", "expcoef", "expb")
+RATES = ("irr", "rr", "hr", "hazratio", "hazardratio", "rateratio", "riskratio", "relativerisk")
 LOGS = ("coef", "coeff", "coefficient", "coefficients", "logodds", "logor")
 _HEADINGS = {
     "term": "term terms variable parameter parm predictor var rowname rownames",
     "response": "response outcome depvar dependent dependentvariable target",
     "level": "ylevel level eq equation",
-    "estimate": " ".join(["estimate estimates est b beta value", *LOGS, *RATIOS]),
+    "estimate": " ".join(["estimate estimates est b beta value", *LOGS, *RATIOS, *RATES]),
     "error": "stderror stderr se standarderror robuststderr bse",
     "statistic": "statistic z t zvalue tvalue tstat zstat",
     "p": "p pvalue pval prz prt pz pt",
     "low": "conflow ll lower cilower min95 95confinterval 95conf 25 0025",
     "high": "confhigh ul upper ciupper max95 interval 975 0975",
     "link": "link",
+    "family": "family",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 _NOTES = ("(omitted)", "(base)", "(empty)", "(dropped)")
@@ -35,6 +39,7 @@ _INTERCEPTS = ("(intercept)", "intercept", "_cons")
 _VECTOR = ["", "x"]  # how R heads a named vector
 _SUMMARIES = re.compile(r"n|nobs|observations|[ab]ic|(adj|pseudo)?rsquared|loglik.*")
 TITLE_ROWS = 20
+RESPONSE = "depvariable"  # among the facts of a summary from statsmodels
 
 
 @dataclass(frozen=True)
@@ -75,16 +80,30 @@ class Sheet:
     rows: Sequence[Row]
     corner: str = ""
     """The heading over the terms, where Stata prints the response."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """The rows above the header: the second cell of each by its squeezed first, as in `Model:`."""
+    title: str = ""
+    """The text of those rows, but for the name of the response."""
+
+    @cached_property
+    def stata(self) -> bool:
+        """Whether the terms are spelled as Stata does. Elsewhere `c.peptide` is just a name."""
+        terms = [row.text("term") for row in self.rows]
+        if any(not pieces(term) and term != "_cons" for term in terms):
+            return False
+        return any(re.search(r"^_cons$|^o\._cons$|#|^[0-9]+(bn|b)?o?\.[^\W\d]", t) for t in terms)
 
 
 def header(rows: Sequence[Sequence[str]]) -> int | None:
     """The position of the header, if the rows are a coefficient table."""
     for position, row in enumerate(map(_trimmed, rows[:TITLE_ROWS])):
+        if row and squeezed(row[0]) == RESPONSE and row[0].endswith(":"):
+            continue  # the response may be named b or beta
         roles = [_ROLES.get(squeezed(cell)) for cell in row]
         below = (cell for later in rows[position + 1 :] for cell in later[:4])
         if "estimate" in roles or row[-2:] == _VECTOR:
             plain = not {"b", "beta", "or", "est", "value"}.isdisjoint(map(squeezed, row))
-            if "error" in roles or ("term" in roles and not plain):
+            if "error" in roles or ("term" in roles and ("low" in roles or not plain)):
                 return position
             if any(cell.casefold().endswith(_INTERCEPTS) for cell in below):
                 return position
@@ -93,11 +112,27 @@ def header(rows: Sequence[Sequence[str]]) -> int | None:
     return None
 
 
+def intercept_row(rows: Sequence[Sequence[str]]) -> int | None:
+    """The first line with a term that only a regression has, whatever the layout."""
+    marks = re.compile(r'(=")?(_cons|\(Intercept\))"?')
+    return next((k for k, row in enumerate(rows, 1) if any(map(marks.fullmatch, row[:2]))), None)
+
+
 def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
     """The coefficients in a grid of text."""
     if (start := header(rows)) is None:
+        if line := intercept_row(rows):
+            raise ModelError(
+                f"row {line} is the intercept of a regression, but no column is headed estimate or "
+                "coef. Give each term one row, with plain numbers under those headings. In Stata, "
+                "use regsave or parmest, since esttab puts statistics under the estimates."
+            )
         raise ModelError("this is not a coefficient table. It needs the columns term and estimate.")
     filled = [(line, row) for line, row in enumerate(rows, 1) if line > start and any(row)]
+    above = [cells for row in rows[:start] if (cells := [cell for cell in row if cell])]
+    facts = {squeezed(cells[0]): cells[1] for cells in above if cells[1:]}
+    if RESPONSE in facts:  # statsmodels ends its summary with tests and notes
+        filled = list(itertools.takewhile(lambda item: not item[1][0].endswith(":"), filled))
     margin = min(next(k for k, cell in enumerate(row) if cell) for _, row in filled)
     (_, top), *body = ((line, _trimmed(row[margin:])) for line, row in filled)
     if top == _VECTOR:
@@ -125,7 +160,15 @@ def read_sheet(name: str, rows: Sequence[Sequence[str]]) -> Sheet:
     if any(row.text("term").endswith(":_cons") for row in found):
         found = list(map(_without_equation, found))
     headings = {role: squeezed(top[k]) for role, k in columns.items()}
-    return Sheet(name, headings, found, "" if headings["term"] in _ROLES else top[columns["term"]])
+    if headings["estimate"] in RATES:
+        raise ModelError(
+            f"the heading {top[columns['estimate']]} gives ratios of rates, risks or hazards, "
+            "not of odds. Only logit, probit, cloglog and linear tables are read. Write "
+            "others in the notation, as in N | X ~ Poisson(exp(0.2 + 0.7X))."
+        )
+    corner = "" if headings["term"] in _ROLES else top[columns["term"]]
+    title = " ".join(" ".join(cells) for cells in above if squeezed(cells[0]) != RESPONSE)
+    return Sheet(name, headings, found, corner, facts, title)
 
 
 def _require_no_total(rows: Sequence[Row]) -> None:
@@ -202,6 +245,12 @@ def _columns(top: Sequence[str], body: Sequence[Sequence[str]]) -> dict[str, int
 
 def _checked(row: Row) -> Row:
     text = row.text("estimate")
+    if (term := row.text("term")) and sum(map(bool, row.cells.values())) == 1:
+        raise ModelError(
+            f"{term} has no estimate. If it heads a factor, as in Stata's output, remove the row "
+            f"and name the levels under it in full, as in 1.{term} (Stata's option nofvlabel) or "
+            f"{term}[yes]. If it is a note, remove it. For a term that was left out, write NA."
+        )
     if row.numeral("estimate") is None and text.casefold() not in (".", "na", *_NOTES):
         raise ModelError(
             f"the estimate of {row.text('term') or 'this row'} is {text!r}, which is not a number. "

@@ -6,10 +6,33 @@ This only tells kinds of table apart, so floats will do: no number from here rea
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
+from symcompat.errors import ModelError
 from symcompat.exact.numbers import decimal
 from symcompat.readers.regressions.estimates import LOGS, RATIOS, Row, Sheet
+
+_LINKS = {"logit": "logit|logistic", "probit": "probit", "cloglog": "cloglog|complementary log"}
+_OTHERS = r"\b(quasi)?(poisson|negative ?binomial|nbreg|cox|tobit|gamma regression|log-binomial)"
+
+
+def named_link(sheet: Sheet, rows: Sequence[Row]) -> str:
+    """The link that a column or the title names, if any does."""
+    family = rows[0].text("family") or sheet.facts.get("modelfamily", "")
+    other = re.search(_OTHERS, sheet.title, re.IGNORECASE)
+    if other or not re.search("(?i)^$|^(quasi)?binomial|gaussian|multinomial", family):
+        raise ModelError(
+            f"the table says that the model is {other[0] if other else family}. Only logit, "
+            "probit, cloglog and linear tables are read: if it is one, give its link (link=, or "
+            "--link). Write others in the notation, as in N | X ~ Poisson(exp(0.2 + 0.7X))."
+        )
+    if link := (rows[0].text("link") or sheet.facts.get("linkfunction", "")).casefold():
+        return "linear" if (family.casefold(), link) == ("gaussian", "identity") else link
+    named = [k for k, words in _LINKS.items() if re.search(rf"(?i)\b({words})\b", sheet.title)]
+    if len(named) > 1:
+        raise ModelError(f"the title names {' and '.join(named)}. Say which (link=, or --link).")
+    return "".join(named)
 
 
 def are_ratios(sheet: Sheet, rows: Sequence[Row]) -> bool | None:

@@ -149,11 +149,8 @@ def _discrete(live: Live, declared: Space, numeric: Collection[str]) -> Live:
 
 
 def _fit(live: Live, vocabulary: Vocabulary, precision: Rational | None) -> Fit:
-    if precision is None and not live.converged:
-        raise ModelError(
-            "the fit did not converge. Allow more iterations, or look for an empty cell that sends "
-            "a coefficient to infinity. To use it as it is, say how good it is with precision=."
-        )
+    if precision is None and live.doubt:
+        raise ModelError(f"{live.doubt}. To use it as it is, say how good it is with precision=.")
     radius = precision or live.precision
 
     columns, factors = _columns(live, vocabulary)
@@ -170,10 +167,16 @@ def _fit(live: Live, vocabulary: Vocabulary, precision: Rational | None) -> Fit:
 
 def _columns(live: Live, vocabulary: Vocabulary) -> tuple[list[Column], list[Variable]]:
     width = live.coefficients.shape[1] - live.intercept
-    if live.labels is None or len(live.labels) != width:
+    if live.labels is None:
         raise ModelError(
             f"its {width} column(s) need names. Fit it to a data frame, or list them in order: "
-            f"columns={{{live.response.name!r}: [...]}}, with const for a column of ones."
+            f"columns={{{live.response.name!r}: [...]}}, with const for a column of ones. For the "
+            "results of a MICEData, pass the MICEData itself."
+        )
+    if len(live.labels) != width:
+        raise ModelError(
+            f"it has {width} column(s), but columns= names {len(live.labels)}. Give one name each"
+            + (", and none for the intercept, which is not a column." if live.intercept else ".")
         )
     factors: list[Variable] = []
     if live.spec is None:

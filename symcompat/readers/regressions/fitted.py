@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Context
 from typing import Any, TypeAlias
 
 import sympy
 from sympy import Add, Expr, Mul, Rational, S
 
-from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.numbers import FLOAT_RADIUS, Estimate, centre, decimal
-from symcompat.notation.functions import LINKS
 from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
-from symcompat.notation.syntax import Call, Name, Probability, Relation, equation
-from symcompat.probability.conditional import REST, Conditional
-from symcompat.probability.formula import from_formula, variables_in
+from symcompat.probability.conditional import Conditional
+from symcompat.probability.formula import variables_in
 from symcompat.probability.infinite.density import normal
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
+from symcompat.probability.storage.lines import fitted_lines, linked
 from symcompat.probability.variables import Level, Space, Variable
 
 CONVERGED = Rational(1, 10**6)
@@ -31,10 +29,11 @@ _DIGITS = Context(prec=50)
 
 @dataclass(frozen=True)
 class Contrast:
-    """The number that codes each level of a categorical predictor; 0 for any that is not listed."""
+    """The number that codes each level of a categorical predictor; `other` for any not listed."""
 
     name: str
     weights: Mapping[Level, Expr]
+    other: Expr = S.Zero
 
 
 Column: TypeAlias = tuple[Contrast | Expr, ...]
@@ -107,7 +106,8 @@ def specification(fits: Sequence[Fit], declared: Space) -> Specification:
     conditionals = []
     for fit in fits:
         with blaming(f"The model for {fit.response.name}"):
-            conditionals.append(_conditional(fit, space, known))
+            read = _conditional(fit, space, known)
+            conditionals.append(replace(read, typed=fitted_lines(read, space + covariates)))
     return Specification(space, tuple(conditionals), covariates)
 
 
@@ -163,32 +163,11 @@ def _conditional(fit: Fit, space: Space, known: Mapping[str, Variable]) -> Condi
             f"The predictor {real[0]} has a linear model, so {response.name} needs a plain "
             f"logistic one. Fit that, or leave out the model for {real[0]} to make it a covariate."
         )
-    return _linked(fit, formulas, Style(fields["spellings"], frozenset(known)), fields)
-
-
-def _linked(
-    fit: Fit, formulas: Mapping[Level, Expr], style: Style, fields: dict[str, Any]
-) -> Conditional:
-    """A binary or ordered model, in which a link turns the predictor into a probability."""
-    (response,), ((level, formula),) = fields["targets"], formulas.items()
+    ((level, formula),) = formulas.items()
     if fit.cuts:
         places = [response.index(k) for k in fit.response.levels]
-        arguments = [cut - formula for cut in fit.cuts]
-    else:
-        places = [response.index(level), 1 - response.index(level)]
-        arguments = [formula]
-    below = [S.Zero, *map(_INVERSES[fit.link], arguments), S.One]
-    expr = Add(*(response.indicator(k) * (below[j + 1] - below[j]) for j, k in enumerate(places)))
-    lines = []
-    for place, argument in zip(places, arguments, strict=False):
-        sides = Name(response.name), response.level_node(place)
-        left = Probability((Relation(sides, ("<=" if fit.cuts else "=",)),), (REST,))
-        linked = left if fit.link == "identity" else Call(fit.link, (left,))
-        lines.append(equation(linked, style.node(centre(argument))))
-    return from_formula(expr, False, typed=tuple(lines), **fields)
-
-
-_INVERSES = LINKS | {"logit": lambda u: 1 / (1 + sympy.exp(-u)), "identity": lambda u: u}
+        return linked(fit.link, places, [cut - formula for cut in fit.cuts], **fields)
+    return linked(fit.link, [place := response.index(level), 1 - place], [formula], **fields)
 
 
 def _formula(terms: Predictor, known: Mapping[str, Variable]) -> Expr:
@@ -216,9 +195,8 @@ def _factor(part: Contrast | Expr, known: Mapping[str, Variable]) -> Expr:
             f"levels={{{part.name!r}: [...]}}."
         )
     weights = {variable.index(level): weight for level, weight in part.weights.items()}
-    base = weights.get(0, S.Zero)
-    steps = ((weights.get(k, 0) - base) * variable.indicator(k) for k in range(1, len(variable)))
-    return Add(base, *steps)
+    base, *codes = (weights.get(k, part.other) for k in range(len(variable)))
+    return Add(base, *((code - base) * variable.indicator(k) for k, code in enumerate(codes, 1)))
 
 
 def _spellings(formulas: Collection[Expr]) -> dict[Rational, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
+import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,7 @@ from symcompat.errors import ModelError
 from symcompat.exact.expressions import defined, exponential, power
 from symcompat.exact.numbers import centre, decimal
 from symcompat.limits import limits
-from symcompat.notation.reading import Reader
+from symcompat.notation.reading import RELATIONS, Reader
 from symcompat.probability.variables import Level, Variable, as_level
 from symcompat.readers.regressions.fitted import Column, Contrast
 
@@ -27,6 +28,8 @@ LONGEST_LABEL = 500
 _INTERCEPTS = ("(intercept)", "intercept", "const", "constant", "_cons", "1")
 _STATA = re.compile(r"(?P<level>[0-9]*)(?P<marks>bn|b|c|)o?\.(?P<name>[^\W\d]\w*)")
 _FACTOR = re.compile(r"(?:as\.factor|factor|C)\((?P<name>[\w.]+)(?:,.*)?\)(?P<level>[^[].*)")
+_RELEVELLED = re.compile(r"relevel\((?:(?:as\.)?factor\()?(?P<name>[\w.]+)\)?,[^)]*\)(?P<level>.+)")
+_TESTED = re.compile(r"(?P<code>I\(.*\))(?:(?P<r>TRUE|FALSE)|\[(?:T\.)?(?P<patsy>True|False)\])")
 _BRACKETED = re.compile(r"(?P<code>.+?)\[(?:T\.)?(?P<level>.+)\]")
 _OPERATORS: dict[type, Callable[..., Expr]] = {
     ast.Add: operator.add,
@@ -34,6 +37,14 @@ _OPERATORS: dict[type, Callable[..., Expr]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
     ast.Pow: power,
+}
+_COMPARISONS = {
+    ast.Eq: "=",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
 }
 _FUNCTIONS: dict[str, Callable[[Expr], Expr]] = {
     "I": lambda x: x,
@@ -82,13 +93,15 @@ def pieces(label: str) -> list[str]:
     return [piece.strip() for piece in found]
 
 
-def marked(piece: str) -> tuple[str, Level | None] | None:
+def marked(piece: str, stata: bool = False) -> tuple[str, Level | None] | None:
     """The variable and the level in a factor that sets them apart.
 
-    >>> marked("2.agegrp"), marked("c.age"), marked("factor(x)b"), marked("C(x)[T.1]")
-    (('agegrp', 2), ('age', None), ('x', 'b'), ('x', 1))
+    >>> marked("2.agegrp", True), marked("c.age", True), marked("c.peptide")
+    (('agegrp', 2), ('age', None), None)
+    >>> marked("factor(x)b"), marked("C(x)[T.1]")
+    (('x', 'b'), ('x', 1))
     """
-    if match := _STATA.fullmatch(piece) or _FACTOR.fullmatch(piece):
+    if match := (_STATA.fullmatch(piece) if stata else None) or _FACTOR.fullmatch(piece):
         return match["name"], level_from(match["level"]) if match["level"] else None
     if (match := _BRACKETED.fullmatch(piece)) and (name := factor_name(match["code"])):
         if re.search(r"\[([SHD]\.|\.|mean\])", piece):
@@ -96,6 +109,11 @@ def marked(piece: str) -> tuple[str, Level | None] | None:
         if not re.fullmatch(r"[^,]+,[^,]+", match["level"]) or "[T." in piece:  # R's [20,30]
             return name, level_from(match["level"])
     return None
+
+
+def is_recoded(piece: str, name: str) -> bool:
+    """Whether a factor is a dummy of `name` that says nothing about the order of its levels."""
+    return bool(re.match(rf"(relevel|I)\(((as\.)?factor\()?{re.escape(name)}\b", piece))
 
 
 def factor_name(code: str) -> str | None:
@@ -125,6 +143,12 @@ def transform(code: str) -> Expr:
                 return _OPERATORS[type(sign)](value(left), value(right))
             case ast.Call(_, [argument], []) if _called(node) in _FUNCTIONS:
                 return _FUNCTIONS[_called(node)](value(argument))
+            case ast.Call(_, [base, exponent], []) if _called(node) in ("power", "pow"):
+                return power(value(base), value(exponent))
+            case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
+                if defined(value(left) - value(right)).free_symbols:
+                    holds = RELATIONS[_COMPARISONS[type(sign)]](value(left), value(right))
+                    return sympy.Piecewise((1, holds), (0, True))
         raise unreadable(code)
 
     limits.require("nesting", code.count("("), "Brackets in a term", "Simplify it")
@@ -134,8 +158,8 @@ def transform(code: str) -> Expr:
 def unreadable(code: str) -> ModelError:
     """The error for a term that is more than arithmetic."""
     return ModelError(
-        f"the term {code} cannot be read: only arithmetic, log, exp, sqrt and abs are understood. "
-        "Compute it as a column of the data, under a plain name, and fit again."
+        f"the term {code} cannot be read: only arithmetic, comparisons, log, exp, sqrt and abs are "
+        "understood. Compute it as a column of the data, under a plain name, and fit again."
     )
 
 
@@ -146,11 +170,13 @@ class Vocabulary:
     `known` has the responses and the variables with declared levels; its value is None where the
     levels are not known. Names in `numeric` stand for themselves. R's tables are `glued`: they
     join a level to its variable, as in `smokeyes`, unless the pair is among those kept `apart`.
+    Only in a table from `stata` is the `c.` of `c.age` a prefix.
     """
 
     known: Mapping[str, Variable | None]
     numeric: Collection[str] = ()
     glued: bool = False
+    stata: bool = False
     apart: Callable[[str, str], bool] = field(default=lambda name, piece: False)
 
     def column(self, factors: Iterable[str]) -> Column:
@@ -161,7 +187,12 @@ class Vocabulary:
         """One factor: a dummy for a level, or a formula in numbers."""
         if piece in self.numeric:
             return Symbol(piece)
-        if piece not in self.known and (found := marked(piece)):
+        if match := _TESTED.fullmatch(piece):
+            is_true = level_from(match["r"] or match["patsy"])
+            return self.tested(match["code"], S(int(not is_true)), S(int(is_true)))
+        if match := _RELEVELLED.fullmatch(piece):
+            return Contrast(match["name"], {level_from(match["level"]): S.One})
+        if piece not in self.known and (found := marked(piece, self.stata)):
             name, level = found
             return self.number(name) if level is None else Contrast(name, {level: S.One})
         splits = [
@@ -175,6 +206,13 @@ class Vocabulary:
             for name, rest in splits
             if (level := self._level(name, rest)) is not None
         ]
+        if self.glued and not splits and piece not in self.known:
+            dummies = [
+                Contrast(name, {level: S.One})
+                for name in self.known
+                if piece.lower().startswith(name.lower()) and not self.apart(name, piece)
+                if (rest := piece[len(name) :]) and (level := self._level(name, rest)) is not None
+            ]
         if piece in self.known and not (self.glued and self._open(splits, dummies)):
             return Symbol(piece)
         if len(dummies) == 1 and piece not in self.known:
@@ -182,9 +220,31 @@ class Vocabulary:
         if splits and not re.fullmatch(r"[\w.]+\^[0-9]+|[\w.]+\(.*\)", piece):
             raise self._ambiguous(piece, *max(splits, key=lambda split: len(split[0])))
         if re.fullmatch(r"[\w.]+\^[0-9]+|[\w.]+\(.*\)[0-9]*", piece):
-            formula = transform(piece.replace("^", "**"))
-            return formula.xreplace({s: self.number(s.name) for s in formula.free_symbols})
+            return self.formula(piece.replace("^", "**"))
         return self.number(piece)
+
+    def formula(self, code: str) -> Contrast | Expr:
+        """The value of arithmetic, or of a comparison that enters as 0 or 1."""
+        match _parsed(code):
+            case ast.Call(ast.Name("I"), [ast.Compare()]):
+                return self.tested(code, S.Zero, S.One)
+        return self._arithmetic(code)
+
+    def _arithmetic(self, code: str) -> Expr:
+        formula = transform(code)
+        return formula.xreplace({s: self.number(s.name) for s in formula.free_symbols})
+
+    def tested(self, code: str, false: Expr, true: Expr) -> Contrast | Expr:
+        """A comparison such as `I(age > 50)` or `I(g == "hi")`, with a code for each outcome."""
+        match _parsed(code):
+            case ast.Call(ast.Name("I" | "C"), [ast.Compare(left, [sign], [right]) as test, *_]):
+                match _name(left), sign, right:
+                    case str(name), ast.Eq(), ast.Constant(str(level)):
+                        return Contrast(name, {level_from(level): true}, false)
+                    case str(name), ast.NotEq(), ast.Constant(str(level)):
+                        return Contrast(name, {level_from(level): false}, true)
+                return false + (true - false) * self._arithmetic(ast.unparse(test))
+        raise unreadable(code)
 
     def _open(self, splits: list[tuple[str, str]], dummies: list[Contrast]) -> bool:
         """Whether a variable's own name could also be another's with a level."""
@@ -207,7 +267,18 @@ class Vocabulary:
         words = f"_{_words(piece)}_"
         if not piece or NUMERAL.fullmatch(piece) or re.search(r"(?i)\b_cons\b|\(intercept", piece):
             raise ModelError(f"{piece!r} is not the name of a variable. Correct the term.")
-        for name in self.known:
+        for name, variable in self.known.items():
+            if piece in YES if variable is None else variable.find(level_from(piece)) is not None:
+                raise ModelError(
+                    f"{piece} has no model, but may be the dummy for that level of {name}. If so, "
+                    f"name it {name}_{piece}, as pd.get_dummies(..., prefix={name!r}) does. If it "
+                    f"is a covariate of its own, {_numeric(piece)}."
+                )
+            if piece.casefold() == name.casefold():
+                raise ModelError(
+                    f"{piece} has no model, and is {name} in another letter case. Spell it one "
+                    f"way. If it is a covariate of its own, {_numeric(piece)}."
+                )
             begins = f"_{_words(name)}" in words and not self.apart(name, piece)
             if f"_{_words(name)}_" in words or (self.glued and begins):
                 raise ModelError(
@@ -237,17 +308,15 @@ YES = {"yes": "no", "Yes": "No", "YES": "NO"}
 """The levels whose base goes without saying, besides True."""
 
 
-def ask_levels(name: str, seen: Iterable[Level]) -> str:
+def ask_levels(name: str, seen: Iterable[Level], order: str = "with the base first") -> str:
     """Advice on how to declare levels."""
     listed = ["BASE", *map(str, seen)]
-    return (
-        f"list the levels with the base first: levels={{{name!r}: {listed}}}, or "
-        f"--levels {name}={','.join(listed)}"
-    )
+    setting = shlex.quote(f"{name}={','.join(listed)}")
+    return f"list the levels {order}: levels={{{name!r}: {listed}}}, or --levels {setting}"
 
 
 def _numeric(piece: str) -> str:
-    return f"say so: numeric=[{piece!r}], or --numeric {piece}"
+    return f"say so: numeric=[{piece!r}], or --numeric {shlex.quote(piece)}"
 
 
 def _other_contrast(piece: str) -> ModelError:

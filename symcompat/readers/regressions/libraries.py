@@ -21,6 +21,10 @@ from symcompat.readers.regressions.labels import factor_name, level_from
 SKLEARN_PRECISION = Rational(5, 1000)
 """Its `tol` bounds the gradient, and coefficients were seen to be 0.0033 from their optimum."""
 
+_UNCONVERGED = (
+    "the fit did not converge. Allow more iterations, or look for an empty cell that sends a "
+    "coefficient to infinity"
+)
 _LINKS = ("logit", "probit", "cloglog", "log", "identity")
 _OPTIMISERS = ("IRLS", "newton", "nm", "bfgs", "lbfgs", "powell", "cg", "ncg", "minimize")
 _DISTRIBUTIONS = {"norm": "probit", "logistic": "logit"}
@@ -55,7 +59,8 @@ class Live:
     """Whether the first coefficient is an intercept that has no label."""
     cuts: Sequence[float] = ()
     variance: Any = None
-    converged: bool = True
+    doubt: str = ""
+    """Why the coefficients may be further than `precision` from their optimum, and the fix."""
 
 
 def library(thing: Any) -> str | None:
@@ -98,8 +103,25 @@ def from_statsmodels(result: Any, name: str | None, spec: Any = None) -> Live:
         cuts=[*model.transform_threshold_params(values)[1:-1]] if kind == "OrderedModel" else [],
         variance=getattr(result, "scale", None) if link == "linear" else None,
         # Where the data separate the outcomes, a GLM reports success on its way to infinity.
-        converged=bool(converged and radius < 1),
+        doubt="" if converged and radius < 1 else _doubt(result, labels),
     )
+
+
+def _doubt(result: Any, labels: Sequence[str]) -> str:
+    """Why a fit did not settle."""
+    if type(result).__name__.startswith(("Regularized", "L1")):
+        return (
+            "fit_regularized stopped before it met its own tolerance. Raise its maxiter, or loosen "
+            "the tolerance"
+        )
+    data = result.model.exog
+    for k in range(1, data.shape[1]):
+        if np.linalg.matrix_rank(data[:, : k + 1]) <= k:
+            return (
+                f"the column {labels[k] if labels else k + 1} is a combination of those before it, "
+                "so the coefficients are not determined. Fit the model without it"
+            )
+    return _UNCONVERGED
 
 
 def _spec(data: Any) -> Any:
@@ -179,6 +201,7 @@ def _response(model: Any, link: str, given: str | None) -> tuple[Variable, list[
             # A binomial GLM counts the first column as the success: of no and yes, that is no.
             return Variable.of(_named(own, given), levels), levels[:1]
         if not np.isin(model.endog, (0, 1)).all():
+            _require_trials(model, own, given)
             own = ""  # counts or shares of successes, whose column is not the variable itself
         return Variable.of(_named(own, given), levels), levels[1:]
     if link == "linear":
@@ -188,6 +211,18 @@ def _response(model: Any, link: str, given: str | None) -> tuple[Variable, list[
     if not coded:
         levels = [level_from(str(model._ynames_map[k])) for k in range(model.J)]
     return Variable.of(_named(own, given), levels), levels[1:]
+
+
+def _require_trials(model: Any, own: str, given: str | None) -> None:
+    """Refuse a response between 0 and 1, unless it is the share of a binary variable."""
+    weights = [getattr(model, name, 1) for name in ("n_trials", "var_weights", "freq_weights")]
+    has_trials = any(np.any(np.asarray(weight) != 1) for weight in weights)
+    if not has_trials and (not own or given in (None, own)):
+        raise ModelError(
+            f"its response{f' {own}' * bool(own)} has values between 0 and 1, so the fit gives a "
+            "mean and not a distribution. If they are the shares in which a binary variable is 1, "
+            "fit a named column, and pass the fit under that variable's own name: {'sick': fit}."
+        )
 
 
 def _named(own: str, given: str | None) -> str:
@@ -261,7 +296,8 @@ def from_sklearn(estimator: Any, name: str | None) -> Live:
         SKLEARN_PRECISION,
         labels or None,
         intercept=intercept,
-        converged=link == "linear" or bool(np.max(estimator.n_iter_) < estimator.max_iter),
+        doubt=_UNCONVERGED
+        * bool(link != "linear" and np.max(estimator.n_iter_) >= estimator.max_iter),
     )
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -19,6 +20,7 @@ from symcompat.readers.regressions.labels import (
     YES,
     Vocabulary,
     ask_levels,
+    is_recoded,
     level_from,
     marked,
     pieces,
@@ -61,7 +63,14 @@ class Saved:
     @cached_property
     def used(self) -> list[Row]:
         """The rows that add something to a linear predictor."""
-        return [row for row in self.rows if not row.dropped and not _is_placeholder(row)]
+        kept = (row for row in self.rows if not row.dropped)
+        return [row for row in kept if not (self.sheet.stata and _is_placeholder(row))]
+
+    def marked(self, piece: str) -> tuple[str, Level | None] | None:
+        try:
+            return marked(piece, self.sheet.stata)
+        except ModelError:  # reported later, with its row
+            return None
 
 
 def read_terms(
@@ -71,6 +80,7 @@ def read_terms(
     vocabulary = _vocabulary(models, declared, numeric, linear)
     columns: dict[Saved, list[tuple[Row, Column]]] = {model: [] for model in models}
     for model in models:
+        vocabulary = replace(vocabulary, stata=model.sheet.stata)
         for row in model.used:
             with blaming(f"{model.place}, row {row.line}"):
                 columns[model].append((row, vocabulary.column(pieces(row.text("term")))))
@@ -111,20 +121,14 @@ def _vocabulary(
             known[model.response] = Variable(model.response, tuple(model.levels))
     known |= {variable.name: variable for variable in declared}
     every = {piece for model in models for piece in model.pieces}
-    unglued = {*every, *linear, *(found[0] for piece in every if (found := _marked(piece)))}
+    apart_names = (model.marked(piece) for model in models for piece in model.pieces)
+    unglued = {*every, *linear, *(found[0] for found in apart_names if found)}
 
     def apart(name: str, piece: str) -> bool:
         # R glues no level to a number, and a model has no dummy for its own response.
         return name in unglued or any(m.response == name and piece in m.pieces for m in models)
 
     return Vocabulary(known, numeric, glued=True, apart=apart)
-
-
-def _marked(piece: str) -> tuple[str, Level | None] | None:
-    try:
-        return marked(piece)
-    except ModelError:  # reported later, with its row
-        return None
 
 
 def _dummies(columns: Iterable[Column]) -> dict[str, list[Level]]:
@@ -146,6 +150,12 @@ def _inferred(
     seen = list(dict.fromkeys(level for listed in lists for level in listed))
     bases = [base for model in models for base in _bases(model, name)]
     binary = bool(own) and not any(len(model.levels) > 1 for model in own)
+    recoded = sorted(piece for m in models for piece in m.pieces if is_recoded(piece, name))
+    if own and seen and recoded:
+        advice = ask_levels(name, ["NEXT"], f"as levels({name}) gives them, before any relevel")
+        raise ModelError(
+            f"{recoded[0]} does not show which level the model for {name} is of. Please {advice}."
+        )
     if bases:
         levels = list(dict.fromkeys(bases + seen))
         # Stata's logit models the value 1, whichever level other models take as their base.
@@ -168,8 +178,8 @@ def _bases(model: Saved, name: str) -> list[Level]:
         factors = pieces(row.text("term"))
         noted = len(factors) == 1 and "(base)" in (row.text("estimate"), row.text("error"))
         for piece in factors:
-            if (noted or _BASE.fullmatch(piece)) and (pair := _marked(piece)) and pair[0] == name:
-                found.append(pair[1])
+            if (noted or _BASE.fullmatch(piece)) and (pair := model.marked(piece)):
+                found += [pair[1]] * (pair[0] == name)
     if model.response == name:
         found += [k for k in model.levels if all(model.level_of(r) != k for r in model.used)]
     return found
@@ -184,7 +194,8 @@ def _require_codings(
         if not variable.levels:
             raise ModelError(f"{name} is a factor here, but has a linear model. Code it one way.")
         places = {variable.index(level) for level in levels}
-        glued = any(re.match(rf"((as.)?factor\()?{re.escape(name)}[^[]+$", p) for p in model.pieces)
+        pattern = re.compile(rf"((as.)?factor\()?{re.escape(name)}[^[]+$", re.IGNORECASE)
+        glued = any(map(pattern.match, model.pieces))
         if glued and 0 in places and len(places) < len(variable):
             raise ModelError(
                 f"there is a term for the level {variable.levels[0]} of {name}, so that is not its "
@@ -211,7 +222,8 @@ def _outcome(model: Saved, response: Variable, models: Sequence[Saved]) -> Level
             f"other software. Say which level the table is for: name its response {either}."
         )
     # R models a factor's second level. Numbers have no base, and there the outcome is 1.
-    is_number = set(response.levels) == {0, 1} and every.isdisjoint((f"{name}0", f"{name}FALSE"))
+    falses = {f"{name}0".casefold(), f"{name}FALSE".casefold()}
+    is_number = set(response.levels) == {0, 1} and falses.isdisjoint(map(str.casefold, every))
     return response.levels[response.index(1) if is_number else 1]
 
 
@@ -279,7 +291,7 @@ def _require_one_name_each(
         raise ModelError(
             f"{' and '.join(twins[0])} may stand for one variable. If so, spell it in one way, and "
             f"give it the same base in every model. If not, say so: numeric={list(twins[0])}, or "
-            f"--numeric {twins[0][0]}."
+            f"--numeric {shlex.quote(twins[0][0])}."
         )
     for model in columns:
         others = sorted(covariates - names[model])
@@ -287,5 +299,6 @@ def _require_one_name_each(
             raise ModelError(
                 f"{model.place}: {model.response} is a predictor in no table, and {others[0]} has "
                 f"no model. If they are one variable, name the response as the terms do. If not, "
-                f"say so: numeric={others}, or --numeric {' --numeric '.join(others)}."
+                f"say so: numeric={others}, or "
+                f"{' '.join(f'--numeric {shlex.quote(name)}' for name in others)}."
             )
