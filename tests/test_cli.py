@@ -123,3 +123,43 @@ def test_refusals_exit_2_with_a_reason(tmp_path, text, options, message):
     result = run("stationary", path, *options)
     assert (result.exit_code, result.stdout) == (2, "")
     assert re.search(message, result.stderr)
+
+
+def test_a_law_or_a_joint_as_csv(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    law = sc.load(STABLE).stationary()
+    assert run("stationary", STABLE, "-o", "law.csv").exit_code == 0
+    assert sc.load("law.csv").check().joint == law
+    for command, path in (("stationary", STABLE), ("check", "law.csv")):
+        assert run(command, path, "--format", "csv", "-o", "-").stdout == law.to_csv()
+    assert [path.name for path in tmp_path.iterdir()] == ["law.csv"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("stationary -o law.xlsx", ".xlsx files are not written"),
+        ("report --format latex -o law.pdf", "pdflatex"),
+        ("stationary -o law.dat", ".dat files are not written"),
+        ("stationary --format json -o law.csv", "not CSV"),
+        ("check -o law.csv", "incompatible"),
+        ("report -o law.csv", "one finite law"),
+    ],
+)
+def test_a_misleading_suffix_is_refused(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    result = run(*arguments.split(), STABLE)
+    assert result.exit_code == 2 and cause in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_advice_names_flags_and_no_answer_is_a_refusal(tmp_path):
+    def ring(size):
+        lines = (f"logit P(X{k}=1 | rest) = 0.{k + 1} X{(k + 1) % size}" for k in range(size))
+        (path := tmp_path / "ring.txt").write_text("\n".join(lines))
+        return path
+
+    assert "Give them with --set NAME=VALUE." in run("stationary", PAIR, "--digits", 3).stderr
+    assert "Ask for them with --exact." in run("stationary", ring(5)).stdout
+    result = run("stationary", ring(40), "--limit", "states=10,000,000")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "limit of 10,000,000" in result.stderr and "with --limit states=N" in result.stderr

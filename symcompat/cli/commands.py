@@ -11,9 +11,11 @@ from symcompat.cli.marking import verify
 from symcompat.cli.options import answering, on_model, order_option
 from symcompat.cli.output import Output
 from symcompat.cli.sheets import exercise
-from symcompat.display.document import Document
-from symcompat.errors import ModelError
+from symcompat.display.blocks import Paragraph
+from symcompat.display.document import Displayed, Document
+from symcompat.errors import ModelError, TooLarge
 from symcompat.models import Model
+from symcompat.probability.distribution import Distribution
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -53,7 +55,17 @@ def check(model: Model, explain: bool, certificate: bool, output: Output) -> Non
             raise ModelError("A certificate is JSON. Drop --format and --explain.")
         replace(output, format="json").write(lambda: verdict, verdict.certificate)
         return
-    output.write(lambda: verdict.explain() if explain else verdict, lambda: verdict_data(verdict))
+
+    def joint() -> object:
+        if verdict.status != "compatible":  # a table of cells could not say so
+            raise ModelError(
+                f"The verdict is {verdict.status}, which CSV cannot say. Use another format."
+            )
+        return verdict.joint
+
+    output.write(
+        lambda: verdict.explain() if explain else verdict, lambda: verdict_data(verdict), joint
+    )
 
 
 @symcompat.command()
@@ -89,5 +101,17 @@ def stationary(
     else:
         chain = model.shuffled_scan() if scan == "shuffled" else model.scan(order)
     laws = [law if digits is None else law.evalf(digits) for law in chain.stationary_laws()]
-    shown = (law.exact() if exact else law.explain() if explain else law for law in laws)
-    output.write(lambda: Document(tuple(chain.summary(shown))), lambda: chain_data(chain, laws))
+    shown = (law.exact() if exact else law.explain() if explain else _answer(law) for law in laws)
+    output.write(
+        lambda: Document(tuple(chain.summary(shown))),
+        lambda: chain_data(chain, laws),
+        lambda: laws[0] if len(laws) == 1 else None,
+    )
+
+
+def _answer(law: Displayed) -> Document:
+    """A law as it shows itself, unless that is only the reason why it cannot."""
+    blocks = tuple(law.blocks())
+    if isinstance(law, Distribution) and all(isinstance(block, Paragraph) for block in blocks):
+        raise TooLarge(" ".join(str(Document(blocks[:1])).split()))
+    return Document(blocks)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from symcompat.cli.advice import reworded
 from symcompat.cli.output import FORMATS, Output
 from symcompat.errors import ModelError, SymcompatError
 from symcompat.limits import limits
@@ -31,7 +33,7 @@ def answering(command: Command) -> Command:
         "--format", "form", type=click.Choice(FORMATS), help="Default: by -o's suffix, or text."
     )
     @click.option(
-        "-o", "--output", "path", type=click.Path(path_type=Path), help="Write to this file."
+        "-o", "--output", "path", type=click.Path(path_type=Path), help="A file, or - for stdout."
     )
     @click.option("--fragment", is_flag=True, help="LaTeX without a preamble.")
     @click.option("--limit", "raised", multiple=True, metavar="NAME=N", help="Change a size limit.")
@@ -49,7 +51,7 @@ def answering(command: Command) -> Command:
             inputs = [value for value in values if isinstance(value, Path)]
             return command(output=Output(form, path, fragment, inputs), **options)
         except SymcompatError as error:
-            raise Refusal(str(error)) from None
+            raise Refusal(reworded(str(error))) from None
 
     return wrapper
 
@@ -120,6 +122,8 @@ def pair(text: str) -> tuple[str, str]:
 def _set_limits(settings: tuple[str, ...]) -> None:
     names = [field.name for field in dataclasses.fields(limits)]
     for name, value in map(pair, settings):
+        if re.fullmatch(r"\d{1,3}([,_]\d{3})+", value):
+            value = re.sub("[,_]", "", value)
         if name not in names or not (value.isdecimal() and len(value) < 30):
             raise ModelError(
                 f"--limit takes NAME=N, with a whole number and one of {', '.join(names)}."

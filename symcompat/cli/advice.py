@@ -1,0 +1,56 @@
+"""Advice about the Python API, reworded for the command that is running."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import click
+
+from symcompat.display.blocks import Block, Numbered, Paragraph
+from symcompat.display.hints import Hint, hinted
+
+# What a flag does in place of some Python. The first whose flag the command has is used.
+_FLAGS = [
+    (r"\.subs\(\)", "--set NAME=VALUE"),
+    (r"\.exact\(\)( or \.cells)?", "--exact"),
+    (r"\.exact\(\)( or \.cells)?", "--format json"),
+    (r"\.evalf\(digits\) or \.prob\(event, digits\), which need", "--digits N, which needs"),
+    (r"\.evalf\(\w*\)", "--digits N"),
+    (r"rounded=True", "--rounded"),
+]
+_LIMIT = re.compile(r"symcompat\.limits\.\w+ \((--limit \S+) on the command line\)")
+_METHOD = re.compile(r"(?<![^ (])(sc)?\.[a-z_]+\b(?! file)")
+
+
+def reworded(message: str) -> str:
+    """A refusal with flags for Python. Advice that has no flag says that it is for Python."""
+    first, *rest = hinted(_with_flags(message))
+    return first + "".join(
+        f" In Python, {text[1].lower()}{text[2:]}" if _METHOD.search(text) else text
+        for text in rest
+    )
+
+
+def advised(blocks: Iterable[Block]) -> tuple[Block, ...]:
+    """The blocks with flags in their hints, and without the hints that have none."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Numbered):
+            kept.append(replace(block, items=tuple(map(advised, block.items))))
+        elif not isinstance(block, Paragraph):
+            kept.append(block)
+        else:
+            parts = [Hint(_with_flags(p)) if isinstance(p, Hint) else p for p in block.parts]
+            parts = [p for p in parts if not (isinstance(p, Hint) and _METHOD.search(p))]
+            kept += [Paragraph(*parts)] * bool(parts)
+    return tuple(kept)
+
+
+def _with_flags(text: str) -> str:
+    flags = {flag for option in click.get_current_context().command.params for flag in option.opts}
+    for python, words in _FLAGS:
+        if words.split()[0] in flags:
+            text = re.sub(python, words, text)
+    return _LIMIT.sub(r"the limit with \1", text)
