@@ -473,3 +473,10 @@ def test_a_title_that_changes_the_scale_is_refused(load, title):
 @pytest.mark.parametrize("title", ["Table 1 - P(X=1 | odds)", "Estimated P(X=1 | odds) - 2024"])
 def test_other_words_in_a_title_are_ignored(load, title):
     assert load(f"{title}\nodds,value\n0,0.2\n1,0.75").conditionals[0].rows == X_GIVEN_Y
+
+
+def test_a_closing_note_can_say_that_entries_are_percentages(tmp_path):
+    table = "Y,P(X=1 | Y)\n0,0.5\n1,0.9\n\n"
+    for note, scale in (("Values are in %.", 100), ("The percent missing was small.", 1)):
+        (path := tmp_path / "rare.csv").write_text(table + note)
+        assert sc.load(path).conditionals[0].rows[0][1] * scale * 2 == 1

@@ -522,9 +522,18 @@ def test_saved_summaries(tmp_path):
     ):
         (law,) = saved(fit).conditionals
         chance = law.expr.subs({law.target[0]: 1, "y": 1})
-        assert float(chance) == pytest.approx(fit.predict({"y": [1]})[0], abs=1e-4)
+        assert float(chance) == pytest.approx(fit.predict(pd.DataFrame({"y": [1]}))[0], abs=1e-4)
     assert saved(smf.ols("u ~ y", data).fit(), variance={"u": 2}).variables == ("u",)
     counts = smf.glm("grade ~ y", data, family=sm.families.Poisson())
     for fit in (counts.fit(), smf.poisson("grade ~ y", data).fit(disp=0)):
         with pytest.raises(sc.ModelError, match="the model is Poisson"):
             saved(fit)
+
+
+def test_a_mixed_report_sets_gaps_beside_standard_errors():
+    logit, line = smf.logit("x ~ u", DATA).fit(disp=0), smf.ols("u ~ x", DATA).fit()
+    text = str(sc.report(sc.from_fits([logit, line])))
+    gap = abs(logit.params["u"] - line.params["x"] / line.scale)
+    errors = logit.bse["u"], line.bse["x"] / line.scale
+    assert re.search(rf"{errors[0]:.4f} +≈ {gap:.4f}\n.*{errors[1]:.4f}", text)
+    assert "not a test of the population" in text

@@ -234,3 +234,13 @@ def test_no_law_comes_from_an_empty_domain(call):
 def test_a_logit_needs_a_value_at_every_level_of_a_covariate():
     with pytest.raises(sc.ModelError, match="c=0"):
         sc.model("given c \n c in {0, 1} \n logit P(X=1) = log(c)")
+
+
+def test_sets_of_levels_stand_anywhere_in_an_event():
+    law = sc.joint({"X": [1, 2, 3], "Y": ["a", "b", "c"]}, range(1, 10))
+    assert law.prob("Y=a | X in {1, 3}") == law.prob("P(Y=a | X ∈ {1, 3})") == Rational(8, 30)
+    assert law.prob("X in {1, 2} and Y in {b, c}") == Rational(16, 45)
+    loose = sc.model("X in {1, 2, 3} \n P(X) = 1/3 \n P(Y=1) = 1/2").check()
+    assert loose.bounds("X in {1, 2} & Y=1") == (Rational(1, 6), Rational(1, 2))
+    normal = sc.model("X ~ Normal(0, var=1)").check().joint
+    assert normal.prob("X > 0 | X in (-1, 1)", 5) == normal.prob("X > 0", 5)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Expr, S, Symbol
 
-from symcompat.compatibility.approximate.radii import Affine
+from symcompat.compatibility.approximate.radii import standard_error
 from symcompat.compatibility.coefficients import applies, mates
 from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph
@@ -164,17 +164,8 @@ def _gaps(stated: Specification) -> Iterator[Gap]:
             responses = [stated.conditionals[k].target[0] for k in coefficients]
             for feature, values in covariates.aligned(list(coefficients.values())).items():
                 centres = list(map(centre, values))
-                found = tuple(map(Mate, responses, centres, map(_error, values)))
+                found = tuple(map(Mate, responses, centres, map(standard_error, values)))
                 yield Gap(term_expr(term, stated.space) * feature, found, _spread(centres))
-
-
-def _error(coefficient: Expr) -> Expr | None:
-    """The standard error of a multiple of one estimate. A sum would need their covariance."""
-    form = Affine.of(coefficient)
-    if form is None or len(form.slopes) != 1:
-        return None
-    ((estimate, slope),) = form.slopes.items()
-    return None if estimate.error is None else estimate.error * sympy.Rational(abs(slope))
 
 
 def _spread(values: Sequence[Expr]) -> Expr:

@@ -15,9 +15,8 @@ from symcompat.compatibility.overlapping.peeling import Peeling
 from symcompat.compatibility.routes import exact_route
 from symcompat.errors import ModelError, quoted
 from symcompat.exact.zero import equal, sign
-from symcompat.notation.parser import parse
 from symcompat.notation.syntax import Name
-from symcompat.probability.events import Event
+from symcompat.probability.events import Event, tree_of
 from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
 
@@ -59,7 +58,7 @@ def _variables(event: Any, space: Space) -> Sequence[str]:
     if not isinstance(event, str):
         return space.names
     words = {*space.names, *(level for v in space for level in v.levels if isinstance(level, str))}
-    nodes = list(parse(event, words).walk())
+    nodes = list(tree_of(event, space).walk())
     names = [node.text for node in nodes if isinstance(node, Name)]
     names += [name for node in nodes for name in getattr(node, "names", ())]
     # An unknown name is for the event to refuse, with all the variables to choose from.

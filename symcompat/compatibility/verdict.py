@@ -234,13 +234,17 @@ class Verdict(Result):
             blocks += [Paragraph(*hinted(reason))] * bool(reason)
         return blocks
 
-    def _joint_blocks(self) -> list[Block]:
-        domain = domain_blocks(self.domain, self.specification.style)
+    def _jointless_blocks(self) -> list[Block]:
         if self.status == "undecided":
             return []
-        if self.status == "incompatible":
-            is_estimated = any(c.approximate for c in self.specification.conditionals)
-            return [*domain, *[Paragraph(_SAMPLE)] * is_estimated]
+        stated = self.specification
+        is_estimated = any(c.approximate for c in stated.conditionals)
+        return [*domain_blocks(self.domain, stated.style), *[Paragraph(_SAMPLE)] * is_estimated]
+
+    def _joint_blocks(self) -> list[Block]:
+        domain = domain_blocks(self.domain, self.specification.style)
+        if self.status in ("incompatible", "undecided"):
+            return self._jointless_blocks()
         if self.status == "approximate":
             lead = "The" if self.finding.unique else "A"
             return [Paragraph(f"{lead} joint of one such model is"), *self.example.blocks()]

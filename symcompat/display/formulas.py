@@ -255,9 +255,9 @@ def readable(fixed: Decimal, significant: Decimal) -> Decimal:
 
 def decimal_node(number: Decimal) -> Node:
     """A decimal, with its trailing zeros."""
-    digits = Number(
-        f"{number.copy_abs():{'f' if -5 < number.adjusted() < 16 or not number else 'e'}}"
-    )
+    # Zeros that only fill up to the point would look like digits.
+    is_plain = -5 < number.adjusted() < (16 if number.as_tuple().exponent <= 0 else 6)  # type: ignore[operator]
+    digits = Number(f"{number.copy_abs():{'f' if is_plain or not number else 'e'}}")
     return Negation(digits) if number < 0 else digits
 
 

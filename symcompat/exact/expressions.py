@@ -21,6 +21,10 @@ from symcompat.limits import limits
 LAYERS_OF_A_CALL = 4  # in SymPy's tree, for one level of nesting in the notation
 
 
+class Undefined(ModelError):
+    """A formula has no finite real value."""
+
+
 class Indicator(Function):  # type: ignore[misc]
     """1 if a variable is at a level, and otherwise 0.
 
@@ -251,7 +255,7 @@ def substitute(expr: Basic, values: Mapping[Any, Basic]) -> Any:
 def defined(expr: Expr) -> Expr:
     """`expr` itself, unless it is visibly infinite or not real."""
     if not expr.is_Rational and any(map(_is_undefined, sympy.preorder_traversal(expr))):
-        raise ModelError(
+        raise Undefined(
             "the value is not a finite real number. Look for a division by zero, or a logarithm "
             "or root of a number that is not positive."
         )

@@ -13,7 +13,7 @@ from symcompat.errors import ModelError, quoted
 from symcompat.exact.sweep import Array
 from symcompat.exact.tabulating import tabulate
 from symcompat.exact.weights import summed, total
-from symcompat.notation.characters import QUOTED
+from symcompat.notation.characters import QUOTED, plain
 from symcompat.notation.parser import blaming, parse
 from symcompat.notation.pasted import is_latex
 from symcompat.notation.syntax import Conditioned, Levels, Name, Node, Probability, Relation
@@ -23,6 +23,9 @@ from symcompat.probability.scope import Scope, level_of
 from symcompat.probability.variables import Space, as_level
 
 MARGIN_LEVELS = 8
+_MEMBER = re.compile(
+    rf"(?:{QUOTED}|(?<![\w.])[\w.]+) +in *(?:{{[^{{}}]*}}|[(\[][^][()]*[)\]])(?= *([,|)]|$))"
+)
 _CONNECTIVE = re.compile(rf"{QUOTED}|&&?|(?<![^\s)])(?:and|or)(?![^\s(])")
 
 
@@ -45,15 +48,7 @@ class Event:
             by_axis = {space.axis(name): place for name, place in places.items()}
             states[tuple(by_axis.get(axis, slice(None)) for axis in range(len(space)))] = True
             return cls(states.ravel(), np.ones(space.size, bool), node)
-        if not isinstance(event, str | Node):
-            raise ModelError(f"{quoted(event)} is not an event. Write one as text: 'X=1 | Y=0'.")
-        words = {
-            *space.names,
-            *(level for v in space for level in v.levels if isinstance(level, str)),
-        }
-        tree = parse(_with_commas(event, words), words) if isinstance(event, str) else event
-        if not isinstance(tree, Conditioned | Probability):
-            tree = Conditioned((tree,))
+        tree = tree_of(event, space)
         with blaming(f"In {quoted(event)}" if isinstance(event, str) else "In P(...)"):
             condition = _mask(tree.given, space)
             return cls(
@@ -65,6 +60,24 @@ class Event:
         zero = values[0] * 0
         top, bottom = (total(values[m]) if m.any() else zero for m in (self.states, self.condition))
         return [top], bottom
+
+
+def tree_of(event: Any, space: Space) -> Conditioned | Probability:
+    """The syntax tree of an event, in which sets and intervals may stand among the conditions."""
+    if not isinstance(event, str | Node):
+        raise ModelError(f"{quoted(event)} is not an event. Write one as text: 'X=1 | Y=0'.")
+    if isinstance(tree := event, str):
+        words = {*space.names, *(k for v in space for k in v.levels if isinstance(k, str))}
+        members: dict[Node, Node] = {}
+
+        def set_aside(match: re.Match[str]) -> str:
+            members[Name(match[0].replace("`", "'"))] = parse(match[0], words)
+            return "`" + match[0].replace("`", "'") + "`"
+
+        text = _with_commas(tree, words)
+        tree = parse(text if is_latex(text) else _MEMBER.sub(set_aside, plain(text)), words)
+        tree = members.get(tree) or tree.mapped(lambda part: members.get(part, part))
+    return tree if isinstance(tree, Conditioned | Probability) else Conditioned((tree,))
 
 
 def margin_entries(space: Space) -> tuple[list[Probability], Ratios]:

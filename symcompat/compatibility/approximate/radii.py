@@ -7,11 +7,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
-from sympy import Add, Expr, Function, Rational
+from sympy import Add, Expr, Function, Pow, Rational
 
 from symcompat.compatibility.finding import Finding
 from symcompat.exact.balls import Interval, intervals
-from symcompat.exact.numbers import Estimate
+from symcompat.exact.numbers import Estimate, centre
 from symcompat.probability.specification import Specification
 
 Route: TypeAlias = Callable[[Specification], Finding]
@@ -98,3 +98,16 @@ def unsettled(central: Finding) -> Finding:
         "precision was neither found nor ruled out"
     )
     return Finding("undecided", reason=reason)
+
+
+def standard_error(coefficient: Expr) -> Expr | None:
+    """The standard error of a multiple of one estimate. A sum would need their covariance.
+
+    A variance that divides it is taken as known.
+    """
+    divisors = {p: centre(p) for p in coefficient.atoms(Pow) if p.exp.is_negative}
+    form = Affine.of(coefficient.xreplace(divisors))
+    if form is None or len(form.slopes) != 1:
+        return None
+    ((estimate, slope),) = form.slopes.items()
+    return None if estimate.error is None else estimate.error * Rational(abs(slope))

@@ -16,6 +16,7 @@ from functools import cached_property
 import sympy
 from sympy import Add, Basic, Expr, Mul, S, Symbol
 
+from symcompat.compatibility.approximate.radii import standard_error
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.exact.balls import ball_sign
@@ -242,16 +243,34 @@ def coefficient_blocks(stated: Specification, mates: Mates, apart: bool = True) 
         blurred = apart and len({brief(other, style) for other in others}) < len(set(others))
         return style.valued(value) if blurred else brief(value, style)
 
-    rows = tuple(
-        (style.node(with_factorials(atom)), Name(name), written(coefficient, found.values()))
-        for atom, found in itertools.islice(mates.items(), SHOWN)
-        for name, coefficient in found.items()
-    )
+    errors = _errors(stated) if apart else {}
+    rows = []
+    for atom, found in itertools.islice(mates.items(), SHOWN):
+        values = list(found.values())
+        gap = max(values) - min(values) if all(value.is_Rational for value in values) else None
+        for k, (name, coefficient) in enumerate(found.items()):
+            extras = (errors.get((atom, name)), None if k else gap) if errors else ()
+            cells = ("" if extra is None else brief(extra, style) for extra in extras)
+            term = style.node(with_factorials(atom))
+            rows.append((term, Name(name), written(coefficient, values), *cells))
+    header = ("term", "conditional of", "coefficient", *["standard error", "gap"] * bool(errors))
     more = Paragraph(f"These are the first {SHOWN} of {len(mates):,} terms.")
-    return [
-        Grid(("term", "conditional of", "coefficient"), rows, 2),
-        *[more] * (len(mates) > SHOWN),
-    ]
+    note = Paragraph("A standard error takes the variance of its regression as known.")
+    return [Grid(header, tuple(rows), 2), *[more] * (len(mates) > SHOWN), *[note] * bool(errors)]
+
+
+def _errors(stated: Specification) -> dict[tuple[Expr, str], Expr]:
+    """The standard error of a term's coefficient in a variable's conditional, where it is known."""
+    if not any(c.approximate for c in stated.conditionals):
+        return {}
+    region = Region(stated.space + stated.covariates, Domain.of(stated))
+    kernels = {c.target[0]: log_kernel(c, region, centred=False) for c in stated.conditionals}
+    return {
+        (atom, name): error
+        for atom, found in Expansion(stated, kernels).mates.items()
+        for name, coefficient in found.items()
+        if (error := standard_error(coefficient)) is not None
+    }
 
 
 def _by_pair(mates: Mates) -> dict[tuple[str, str], list[Expr]]:

@@ -17,6 +17,7 @@ from symcompat.compatibility.infinite import densities
 from symcompat.compatibility.infinite.densities import Outcome
 from symcompat.compatibility.verdict import Verdict
 from symcompat.display.blocks import Block, Paragraph
+from symcompat.display.hints import hinted
 from symcompat.errors import NotUnique, TooLarge, Unsupported
 from symcompat.probability.infinite.wording import introduced
 from symcompat.probability.result import Origin
@@ -101,6 +102,8 @@ class DensityVerdict(Verdict):
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
+        if self.status in ("incompatible", "undecided"):
+            return self._jointless_blocks()
         if self.outcome.law is None:
             return [*[Paragraph("There are many joints.")] * (not self.finding.unique), *domain]
         if not self.finding.unique:
@@ -117,7 +120,7 @@ class DensityVerdict(Verdict):
         try:
             return introduced([lead], self.example.blocks())
         except TooLarge as error:  # the verdict stands without its joint
-            return [Paragraph(f"The joint is not shown. {error}"), *domain]
+            return [Paragraph("The joint is not shown. ", *hinted(str(error))), *domain]
 
 
 def _explained(verdict: DensityVerdict, law: Any) -> Sequence[Block]:

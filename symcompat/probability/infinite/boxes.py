@@ -16,10 +16,10 @@ from symcompat.exact.numbers import centre
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
 from symcompat.notation import syntax
-from symcompat.notation.parser import blaming, parse
+from symcompat.notation.parser import blaming
 from symcompat.notation.reading import Reader
-from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Relation, equation
-from symcompat.probability.events import Event
+from symcompat.notation.syntax import Conditioned, Name, Node, Relation, equation
+from symcompat.probability.events import Event, tree_of
 from symcompat.probability.infinite.kernels import split
 from symcompat.probability.scope import Scope
 from symcompat.probability.variables import REALS, Space, Support, Variable, as_level
@@ -52,12 +52,7 @@ def boxes(event: Any, space: Space, parameters: set[Symbol]) -> tuple[list[Box],
     """Disjoint boxes with mass on which an event and its condition hold, and the condition's."""
     if isinstance(event, Mapping):
         event = Conditioned(tuple(_setting(space[str(k)], value) for k, value in event.items()))
-    if not isinstance(event, str | Node):
-        raise ModelError(f"{quoted(event)} is not an event. Write one as text: 'X > 1 | Y = 0'.")
-    tree = parse(event, set(space.names)) if isinstance(event, str) else event
-    if not isinstance(tree, Conditioned | Probability):
-        tree = Conditioned((tree,))
-    scope = Scope(space, symbols=parameters)
+    tree, scope = tree_of(event, space), Scope(space, symbols=parameters)
     with blaming(f"In {quoted(event)}" if isinstance(event, str) else "In P(...)"):
         condition = _within([Box({v.name: v for v in space}, {})], tree.given, scope)
         if not condition:

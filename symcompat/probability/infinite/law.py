@@ -99,6 +99,9 @@ class Law(Result):
     def derivation(self) -> Sequence[Block]:
         return self.origin.derivation(self)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        self.space.require_finite("An array of cells")
+
     def _rounded(self, value: Expr, digits: int | None) -> Expr:
         return value if digits is None else as_float(Rounding(digits).of(value), digits)
 

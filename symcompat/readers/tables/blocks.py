@@ -16,6 +16,7 @@ from symcompat.readers.tables.cells import NUMERIC, place
 from symcompat.readers.tables.headings import (
     Heading,
     axes_in,
+    ends_in_percent,
     heading_in,
     heading_within,
     measures_in,
@@ -128,6 +129,8 @@ def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Bloc
         starts = (k for k in notes if k - 1 not in rows or heading_within(rows[k][0]))
         stop = next(starts, end) if len(first) > 1 else end
         above, upper = [k for k in body if k >= stop], []
+        if end not in rows:
+            block.percent |= any(ends_in_percent(rows[k][0]) for k in above)
         block.rows = {k: rows[k] for k in body if k < stop and not _is_comment(rows[k])}
         if not block.rows:
             raise ModelError(f"the header in row {top + 1} has no rows under it. Add them.")

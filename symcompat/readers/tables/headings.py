@@ -90,6 +90,11 @@ def says_percent(text: str) -> bool:
     return bool(re.search(rf"(?<![\d_])(?<!\d ){_PERCENT}(?!\W?=)", _outside(text), re.IGNORECASE))
 
 
+def ends_in_percent(note: str) -> bool:
+    """Whether a note under a table, such as `Values are in %.`, says the same."""
+    return says_percent(end := note.rstrip(". ")[-200:]) and bool(_UNIT.search(end))
+
+
 def without_percent(cell: str) -> str:
     """A header such as `P(X | Y) (%)` or `X=1 (%)`, less its unit. Any other is left alone."""
     if len(cell) > 2000 or not says_percent(cell):

@@ -15,6 +15,7 @@ from sympy import Expr, Rational, Symbol
 
 from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, Unsupported
+from symcompat.exact.expressions import Undefined
 from symcompat.exact.polynomials import Ring, generators_of
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
@@ -92,7 +93,7 @@ class Marker:
         """The mark for a link with a side that has no value."""
         if error is self.setting.refusal:
             raise error
-        if "not a finite real number" in str(error):
+        if isinstance(error, Undefined):
             return Mark("wrong", note="A side is not a finite real number.")
         if not statement.is_prose or re.search(r"\d", statement.lines[0].text):
             self._doubt(statement)
