@@ -116,8 +116,9 @@ class Ring:
 
         >>> from sympy.abc import a, b, c, d
         >>> ring = Ring([a, b, c, d])
-        >>> ring.compact(ring.fraction(1 - b * d + b * c + a * d - a * c)[0])
-        -(-a + b)*(-c + d) + 1
+        >>> polynomial, _ = ring.fraction(1 - b * d + b * c + a * d - a * c)
+        >>> ring.compact(polynomial) == 1 - (b - a) * (d - c)
+        True
         """
         if len(polynomial) == 1 or polynomial.total_degree() <= 1:
             return self.expr(polynomial, names)
