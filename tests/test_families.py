@@ -466,6 +466,39 @@ def test_kernel_laws_are_equal_when_their_densities_are():
 
 
 @pytest.mark.parametrize(
+    ("assumed", "first", "second"),
+    [("a > 1", "abs(a - 1)", "a - 1"), ("a < 0", "sqrt(a^2)", "-a"), ("a > 1", "max(a, 1)", "a")],
+)
+def test_laws_do_not_differ_by_a_point_outside_their_domain(assumed, first, second):
+    text = f"assume {assumed}; X ~ Exponential(rate={{}})"
+    with pytest.raises(sc.Unsupported, match="could not be proved"):
+        _ = joint(text.format(first)) == joint(text.format(second))
+    assert joint(text.format(second)) != joint(text.format("a^2"))
+
+
+def test_a_negative_factor_of_a_positive_formula():
+    law = joint("Y in (-oo, 0); P(Y) ∝ exp(Y); X | Y ~ Exponential(rate=-Y)")
+    assert law.prob("X > 1") == Rational(1, 2)
+    assert joint("assume a < 0; X ~ Poisson(-a)").prob("X = 1") == -a * sympy.exp(a)
+
+
+def test_the_ends_of_an_interval_and_the_members_of_a_set():
+    law = joint("X ~ Exponential(rate=1)")
+    assert law.prob("X in (1, oo)") == 1 - law.prob("X in (-oo, 1]") == sympy.exp(-1)
+    for event in ("X in (1, -oo)", "X in (oo, 1)"):
+        with pytest.raises(sc.ModelError, match="start at -oo"):
+            law.prob(event)
+    with pytest.raises(sc.Unsupported, match="with a number"):
+        joint("N ~ Poisson(1)").prob("N in {1, N}")
+
+
+def test_a_conditional_that_is_listed_twice():
+    (c,) = model("X ~ Exponential(rate=1)").conditionals
+    verdict = sc.Model([c, c], levels={"X": sympy.Interval(0, sympy.oo)}).check()
+    assert verdict.joint.prob("X > 1") == sympy.exp(-1)
+
+
+@pytest.mark.parametrize(
     ("event", "kept", "given"),
     [
         ("N > 2.5", range(3, 400), range(400)),

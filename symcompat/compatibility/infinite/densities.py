@@ -152,11 +152,9 @@ def _require_proper(conditional: Conditional, region: Region) -> None:
 
 def _repeated(stated: Specification, region: Region) -> Outcome:
     """With several conditionals for a variable: the joint of one for each must have the others."""
-    ranked = sorted(stated.conditionals, key=stated.is_full)
-    chosen = {c.target[0]: c for c in ranked}.values()
-    found = decide(
-        replace(stated, conditionals=tuple(c for c in stated.conditionals if c in chosen))
-    )
+    ranked = sorted(enumerate(stated.conditionals), key=lambda pair: stated.is_full(pair[1]))
+    chosen = sorted({c.target[0]: k for k, c in ranked}.values())
+    found = decide(replace(stated, conditionals=tuple(stated.conditionals[k] for k in chosen)))
     if found.finding.status == "incompatible":
         return found
     doubt = undecided(
@@ -165,7 +163,7 @@ def _repeated(stated: Specification, region: Region) -> Outcome:
     if found.finding.status != "compatible" or not found.finding.unique or found.law is None:
         return doubt
     law = found.law(origin=Origin(stated, decide), domain=stated.domain, style=stated.style)
-    agreed, extras = [], [c for c in stated.conditionals if c not in chosen]
+    agreed, extras = [], [c for k, c in ranked if k not in chosen]
     for c in extras:
         with suppress(Unsupported):
             implied = law.conditional(c.target, None if c.full else c.given)

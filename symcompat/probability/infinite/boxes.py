@@ -73,14 +73,12 @@ def _within(found: list[Box], relations: Sequence[Node], scope: Scope) -> list[B
     for node in relations:
         if isinstance(node, syntax.Range) and len(node.names) == 1:
             below, above = ("<" if bracket in "()" else "<=" for bracket in node.brackets)
-            sides = [
-                (node.low, Name(node.names[0]), below),
-                (Name(node.names[0]), node.high, above),
-            ]
-            bounded = (
-                side for side in sides if Name("oo") not in Relation(side[:2], ("<",)).walk()
-            )
-            found = _within(found, [Relation((a, b), (op,)) for a, b, op in bounded], scope)
+            name, endless = Name(node.names[0]), Name("oo")
+            sides = [Relation((node.low, name), (below,))] * (node.low != syntax.Negation(endless))
+            sides += [Relation((name, node.high), (above,))] * (node.high != endless)
+            if any(endless in side.walk() for side in sides):
+                raise ModelError("an interval can start at -oo and end at oo. Correct its ends.")
+            found = _within(found, sides, scope)
             continue
         texts = [part.text for part in node.walk() if isinstance(part, Name)]
         texts += node.names if isinstance(node, syntax.Levels) else ()
@@ -107,7 +105,10 @@ def _clauses(node: Node, variable: Variable, scope: Scope) -> Iterator[list[Any]
     if isinstance(node, syntax.Levels) and discrete:
         if Name("...") in node.levels:
             raise ModelError(f"list every value, or give bounds, as in 1 <= {x} <= 5.")
-        yield [sympy.Eq(x, value) for value in dict.fromkeys(map(scope.formula, node.levels))]
+        values = dict.fromkeys(map(scope.formula, node.levels))
+        if any(value.has(x) for value in values):  # the parts could then overlap
+            raise _unsupported()
+        yield [sympy.Eq(x, value) for value in values]
         return
     if not isinstance(node, Relation):
         raise _unsupported()

@@ -117,20 +117,20 @@ class KernelLaw(Law):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, KernelLaw) or other.space != self.space:
             return False
-        if (
-            same := proportional(self.log_kernel, other.log_kernel, self.space, self._region)
-        ) is None:
-            # With parameters, a difference at any one of their values is enough.
-            names = sorted(self.free_symbols | other.free_symbols, key=str)
-            point = {name: Rational(k + 2, 2 * k + 7) for k, name in enumerate(names)}
+        kernels, domain = (self.log_kernel, other.log_kernel), self.domain & other.domain
+        same = proportional(*kernels, self.space, Region(self.space, Domain([domain])))
+        if same is not None:
+            return same
+        # With parameters, a difference at any one point of both domains is enough.
+        names = sorted(self.free_symbols | other.free_symbols | domain.free_symbols, key=str)
+        for scale in (1, -1, 30, -30):
+            point = {name: scale * Rational(k + 2, 2 * k + 7) for k, name in enumerate(names)}
             with suppress(ModelError):
-                first, second = (
-                    defined(substitute(law.log_kernel, point)) for law in (self, other)
-                )
-                if proportional(first, second, self.space, Region(self.space)) is False:
-                    return False
-            raise Unsupported("It could not be proved whether the two distributions are equal.")
-        return same
+                if substitute(domain, point) is S.true:
+                    first, second = (defined(substitute(kernel, point)) for kernel in kernels)
+                    if proportional(first, second, self.space, Region(self.space)) is False:
+                        return False
+        raise Unsupported("It could not be proved whether the two distributions are equal.")
 
     def __hash__(self) -> int:
         return hash(self.space)

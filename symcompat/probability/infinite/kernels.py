@@ -57,10 +57,14 @@ def log_of(expr: Expr, region: Region, factor: bool = True) -> Expr:
             side = next(
                 (s for s in (1, -1) if not part.is_Rational and region.positive(s * part)), 0
             )
-            if side < 0 and part.is_Pow:
-                part = (-part.base) ** part.exp * side
             rest *= side or part
-            logs += [log_of(side * part, region, factor)] if side else []
+            if side > 0:
+                logs.append(log_of(part, region, factor))
+            elif side < 0:  # -x is a product too, and must not be taken apart again
+                base, k = part.as_base_exp()
+                logs.append(
+                    k * (log_of(-base, region, factor) if base.is_Add else sympy.log(-base))
+                )
         if logs:
             return Add(*logs, log_of(rest, region, False))
     elif expr.is_Add and factor and region.varies(expr) and sympy.count_ops(expr) < FACTORED:
