@@ -673,3 +673,24 @@ def test_command_line():
         True,
     )
     assert "Compatible" in CliRunner().invoke(symcompat, ["report", path]).stdout
+
+
+@pytest.mark.parametrize(
+    ("density", "logit", "status"),
+    [
+        ("Normal(d Y, var=v)", "c + X d/v", "compatible"),
+        ("Gamma(2 + b Y, rate=1)", "c + d log(X)", "conditional"),
+        ("Normal(Y, var=1)", "b sqrt(X)", "undecided"),
+    ],
+)
+def test_a_logit_may_divide_or_take_logarithms_beside_a_real_predictor(density, logit, status):
+    for event in ("Y=1", "Y>0"):
+        verdict = sc.model(f"X | Y ~ {density} \n logit P({event} | X) = {logit}").check()
+        assert verdict.status == status
+        assert "X" not in {symbol.name for symbol in verdict.domain.free_symbols}
+
+
+def test_the_gamma_function_is_not_read_as_a_parameter_in_a_kernel():
+    with pytest.raises(sc.ModelError, match="factorial"):
+        sc.model("N in {0, 1, ...} \n P(N) ∝ gamma(N + 1/2)/N!/2^N")
+    assert sc.model("P(X) ∝ exp(gamma*(1 - X))").free_symbols == {sympy.Symbol("gamma")}

@@ -32,8 +32,8 @@ class DensityScan(Scan):
 
     >>> import symcompat as sc
     >>> scan = sc.model("Y | X ~ Normal(a X, var=1) \\n X | Y ~ Normal(b Y, var=1)").scan()
-    >>> scan.converges, scan.stationary().covariance[0, 0]
-    (Abs(a*b) < 1, (a**2 + 1)/(-a**2*b**2 + 1))
+    >>> scan.converges, scan.stationary().subs(a=1, b="1/2").covariance[0, 0]
+    (Abs(a*b) < 1, 8/3)
     """
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from symcompat.display.blocks import Block, Numbered, Paragraph
@@ -30,12 +30,19 @@ def hinted(message: str) -> list[str]:
 
 def without_hints(blocks: Iterable[Block]) -> tuple[Block, ...]:
     """The blocks as a student should see them."""
+    return with_hints(blocks, lambda hint: "")
+
+
+def with_hints(blocks: Iterable[Block], reword: Callable[[str], str]) -> tuple[Block, ...]:
+    """The blocks with each hint reworded, or left out if that leaves nothing of it."""
     kept: list[Block] = []
     for block in blocks:
         if isinstance(block, Numbered):
-            kept.append(replace(block, items=tuple(map(without_hints, block.items))))
+            kept.append(replace(block, items=tuple(with_hints(i, reword) for i in block.items)))
         elif not isinstance(block, Paragraph):
             kept.append(block)
-        elif parts := [part for part in block.parts if not isinstance(part, Hint)]:
-            kept.append(Paragraph(*parts))
+        else:
+            parts = (Hint(reword(p)) if isinstance(p, Hint) else p for p in block.parts)
+            if said := [part for part in parts if part != ""]:
+                kept.append(Paragraph(*said))
     return tuple(kept)

@@ -45,6 +45,7 @@ LINKS: dict[str, Callable[[Expr], Expr]] = {
 # Functions of other languages, which would be read here as a parameter times a bracket.
 FOREIGN = {
     *("invlogit", "inv_logit", "inv.logit", "ilogit", "plogis", "qlogis", "sigmoid", "softplus"),
+    *("lgamma", "loggamma", "gammaln", "lbeta", "lchoose", "lfactorial"),
     *("pnorm", "qnorm", "dnorm", "erfc", "log2", "log10", "log1p", "expm1", "pow", "poly"),
     *("sin", "cos", "tan", "arctan", "atan", "sinh", "cosh", "floor", "ceil", "round", "sign"),
     *FUNCTIONS,  # in another letter case

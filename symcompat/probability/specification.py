@@ -101,8 +101,10 @@ class Specification(Result):
     def real_where(self) -> list[Fact]:
         """What it takes for the regressions' coefficients to be real numbers."""
         regressions = (c for c in self.conditionals if isinstance(c, Regression) and c.free_symbols)
-        terms = (c.terms.values() for c in regressions if real_where(c.centred))
-        return real_where(centre(coefficient) for found in terms for coefficient in found)
+        guarded = (c for c in regressions if real_where(c.centred))
+        parts = (c.terms.values() if c.predictors.finite else c.logits for c in guarded)
+        facts = real_where(centre(part) for found in parts for part in found)
+        return [f for f in facts if not any(s.name in self.space for s in f.expr.free_symbols)]
 
     @cached_property
     def domain(self) -> Boolean:

@@ -22,8 +22,9 @@ def vanishing(expr: Expr, domain: Domain) -> list[Factor] | None:
     Exponentials are undone where that is possible.
 
     >>> from sympy.abc import a, b
-    >>> [f.expr for f in vanishing(a * (sympy.exp(2 * a) - sympy.exp(2 * b)), Domain([a > 0]))]
-    [-a + b]
+    >>> (factor,) = vanishing(a * (sympy.exp(2 * a) - sympy.exp(2 * b)), Domain([a > 0]))
+    >>> factor.expr == b - a
+    True
     """
     if is_zero(expr):
         return None

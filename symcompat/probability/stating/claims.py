@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -24,6 +25,8 @@ from symcompat.probability.table import Row, Table, row_name
 from symcompat.probability.variables import Space
 
 Kind = Literal["probability", "kernel", "odds", "cumulative", "draw"]
+
+_GAMMA = re.compile(r"\b([Gg]amma)(\\left)?\(")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,16 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
         case (Relation(operands, ("<" | "<=" | ">" | ">=" as side,)),) if base is None:
             left = Probability((Relation(operands, ("=",)),), left.given)
     event, given, full = _settings(left, scope, space)
+    if side:
+        event = (_last_below(event[0], side),)
+        if len(variable := event[0].variable) == 2:  # then each side of the cut is one level
+            event, side = (Setting(variable, int(">" in side)),), ""
+    if node.operators == ("∝",) and (call := _GAMMA.search(line.text)):
+        if not scope.claims(call[1]):  # as a factor of a kernel, it would cancel unseen
+            raise ModelError(
+                f"{call[1]} is not a function here. Write factorial(x - 1) for the gamma function, "
+                f"or {call[1]}*(...) for a product."
+            )
     value = None if isinstance(right, syntax.Unstated) else scope.formula(right)
     if value is not None:
         _require_meaning(value, event, given, full, scope, space)
@@ -94,8 +107,7 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
         if kind == "kernel" or value is None:
             raise ModelError("a cumulative line gives a probability. Write = and a formula.")
         value = {"logit": expit, **LINKS}[link](value) if link else value
-        kind, event = "cumulative", (_last_below(event[0], side),)
-        value = 1 - value if ">" in side else value
+        kind, value = "cumulative", 1 - value if ">" in side else value
     elif link == "logit":
         kind, place = "odds", _base(base, left, event, scope)
     elif link is not None and value is not None:
