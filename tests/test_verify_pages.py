@@ -108,6 +108,8 @@ def test_a_number_of_the_model_is_no_copy_of_a_mistake():
         r"\item $\frac14 = {}$",
         "Answer: 1/4 = {}",
         "Step 2: 1/4 = {}",
+        "The odds are 0.2/0.8 = {}",
+        "So the probability is 0.5 * 0.5 = {} (given)",
         "We find that 0.05+0.2 = {} here.",
         r"We find that $\frac14 = {}$, as required.",
         "By the law of total probability, q = 1/4 = {}",
@@ -128,6 +130,7 @@ def test_words_and_labels_leave_the_mark_alone(form):
     "text",
     [
         "twice 0.2 = 0.4",
+        "The probability that X is 1 = 0.3",
         "twice 0.2 = 0.2",
         "0.25 = 0.5 squared",
         "1/4 = 25 percent",
@@ -166,6 +169,8 @@ def test_what_is_not_certain_is_undecided(text):
         ("x = 2 ⏎ 3 x (1 + 1) = 12", "given exact"),
         ("q = 0.2 ⏎ q(0.5) = 0.1 ⏎ q(1 - q) = 0.3", "given exact wrong"),
         ("a(b + c) = a b + c", "wrong"),
+        ("pi(0) = 0.5 ⏎ 0.7pi(0) = 0.35 ⏎ 0.7pi(0) = 0", "given exact wrong"),
+        ("E[X] = 2 ⏎ 2E[X] = 4 ⏎ 1e2(3) = 300", "given exact exact"),
         ("Var(X) = 4/3 ⏎ 3 Var(X) = 4 ⏎ E[X]^2 + Var(X) = 0 + E[X^2]", "given exact undecided"),
     ],
 )
@@ -220,7 +225,9 @@ BALANCE = "pi_0 = 0.7 pi_0 + 0.4 pi_1 ⏎ pi_1 = 0.3 pi_0 + 0.6 pi_1 ⏎ pi_0 + 
         ("sqrt(x^2) = x", "wrong"),
         ("x > 0 ⏎ sqrt(x^2) = x", "given undecided"),
         ("0.2 + 0.6q = q ⏎ q = 1/2", "given exact"),
-        ("P(X=1) = 0.3 ⏎ P(X=0) = 0.6", "given wrong"),
+        ("0.3q + 0.6q = q", "wrong"),
+        ("p = 0.3 ⏎ p + q = 1 ⏎ q = 0.6", "given given wrong"),
+        ("X in {0, 1} ⏎ P(X=1) = 0.3 ⏎ P(X=0) = 0.6", "given given wrong"),
         ("P(X=1) = 0.3 ⏎ P(X=0) = 0.7", "given exact"),
         ("P(X=1) = 0.3 ⏎ P(X=0) = 0.6 ⏎ P(X=2) = 0.1", "given given given"),
         ("X in {0, 1, 2} ⏎ P(X=1) = 0.3 ⏎ P(X=0) = 0.6", "given given given"),
@@ -228,6 +235,42 @@ BALANCE = "pi_0 = 0.7 pi_0 + 0.4 pi_1 ⏎ pi_1 = 0.3 pi_0 + 0.6 pi_1 ⏎ pi_0 + 
 )
 def test_what_is_taken_as_given(text, expected):
     assert marks(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("P(X=0) = e^-2 ⏎ P(X=1) = 2e^-2 ⏎ P(X=0) + P(X=1) = 0.4060", "given undecided rounded"),
+        ("P(X=0) = e^-2 ⏎ P(X=1) = 2e^-2 = 0.2708", "given wrong"),
+        ("P(X=0) = (1 - p)^3 ⏎ P(X=1) = 3p (1 - p)^2", "given undecided"),
+        ("P(X=1) = 0.3 ⏎ P(X=0) = 0.6 ⏎ P(X=0) = 0.5", "given undecided wrong"),
+        ("P(X=1) = 0.3 ⏎ P(X=0) = 0.8", "given wrong"),
+        ("P(X=1) = 0.3 ⏎ P(X=0) = 1 - 0.4", "given wrong"),
+        ("P(X=1) = 0.3 ⏎ P(X=0) = 1 - P(X=1) = 0.6", "given wrong"),
+        ("P(X=1) = 0.3 ⏎ P(X=0) = 0.7 ⏎ P(X=0) = 0.6", "given exact wrong"),
+    ],
+)
+def test_an_undeclared_variable_may_be_a_count(text, expected):
+    assert marks(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("P(A) = 0.4 ⏎ P(A, B) = P(A) P(B | A) = 0.4 x 0.7 = 0.28", "given undecided"),
+        ("P(A) = 0.4 ⏎ P(A, B) = P(A) P(B | A) = 0.4 x 0.7 = 0.29", "given wrong"),
+        ("Step 1 find p and q ⏎ p = 0.2 ⏎ q = 1 - p = 0.7", "undecided given wrong"),
+        ("p = 1/3 or so ⏎ p = 0.33 ⏎ 3p = 1", "undecided given undecided"),
+    ],
+)
+def test_an_undecided_link_hides_no_false_one(text, expected):
+    assert marks(text) == expected
+
+
+def test_a_quotient_of_rounded_numbers_is_restored_once():
+    page = "P(Y=1) = 0.553 ⏎ P(X=1, Y=1) = 0.419 ⏎ P(X=1 | Y=1) = 0.419/0.553 = "
+    assert marks(page + "0.758", M) == "rounded rounded carried"
+    assert marks(page + "0.759", M) == "rounded rounded wrong"
 
 
 def test_a_continuous_law():

@@ -22,7 +22,8 @@ from symcompat.probability.distribution import Distribution
 from symcompat.probability.infinite.law import Law
 from symcompat.probability.result import Result, Substitution
 from symcompat.teaching.marking.instances import rebuilt
-from symcompat.teaching.marking.marker import NO_LAW, UNREAD, Marker
+from symcompat.teaching.marking.judge import NO_LAW
+from symcompat.teaching.marking.marker import UNREAD, Marker
 from symcompat.teaching.marking.marks import STATUSES, Link, Mark, MarkedLine, Status, worst
 from symcompat.teaching.marking.page import Statement, calculations
 from symcompat.teaching.marking.prose import APPLIED_NAME
@@ -132,7 +133,7 @@ def verify(text: str, law: Source | None = None, *, order: Any = None) -> Markin
                 statement.lines[-len(marks) :], _links(statement, marks), strict=True
             ):
                 links.setdefault((line.number, line.text), []).append(link)
-        spellings |= marker.reader.spellings
+        spellings |= marker.glossary.reader.spellings
     if refusal and all(link.mark.unread for found in links.values() for link in found):
         with refusal[0].blamed():
             raise ModelError(refusal[1])

@@ -15,11 +15,20 @@ class Doubts:
 
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
+        self.related: set[str] = set()
+        """The terms that were in a relation, and not just mentioned in a sentence."""
 
-    def add(self, text: str, number: int) -> None:
+    def add(self, text: str, number: int, is_prose: bool = False) -> None:
         terms = _terms(text)
         products = (term for term in terms if len(term) == 2 and term.isalpha())
-        self.lines |= dict.fromkeys([*terms, *"".join(products)], number)
+        found = dict.fromkeys([*terms, *"".join(products)], number)
+        self.lines |= found
+        self.related.update(() if is_prose else found)
+
+    def settle(self, name: str) -> None:
+        """A name that only a sentence had mentioned is certain once it is given a value."""
+        for term in set(_terms(name)) - self.related:
+            self.lines.pop(term, None)
 
     def about(self, texts: Iterable[str]) -> int | None:
         """The number of a doubtful line that has a term in common with some formulas."""

@@ -28,11 +28,13 @@ class Glossary:
         self.setting, self.known = setting, known
         self.reader = SideReader(setting.parameters)
         self.seen: set[Symbol] = set(setting.parameters)
-        self.binary = _binary_variables(statements)
+        self.binary, self.declared = _binary_variables(statements)
         typed = "\n".join(dict.fromkeys(line.text for s in statements for line in s.lines))
         self.words = stray_words((s.node for s in statements if not s.is_prose), typed)
         self.complements: set[Symbol] = set()
         """The probabilities that were taken to be 1 minus another."""
+        self.guesses: set[Symbol] = set()
+        """Those of them whose variable is not declared, until the page gives them a value."""
 
     def is_of_law(self, symbol: Symbol) -> bool:
         """Whether a symbol is a probability or a moment, which other ones may determine."""
@@ -74,6 +76,8 @@ class Glossary:
                 if name in self.binary and other in self.seen:
                     self.known.add(symbol, 1 - other)
                     self.complements.add(symbol)
+                    if name not in self.declared:
+                        self.guesses.add(symbol)
 
     def _quantity(self, symbol: Symbol, function: str, inner: str) -> None:
         """Give `E[X]` its value. `OR(X|Y)` and `pi(0)` are names, but `f(x)` has no meaning."""
@@ -87,9 +91,10 @@ class Glossary:
                 raise ModelError(f"{function} is not a known function. Write * for a product.")
 
 
-def _binary_variables(statements: Sequence[Statement]) -> set[str]:
-    """The variables in `P(...)` that a page gives no level but 0 and 1."""
+def _binary_variables(statements: Sequence[Statement]) -> tuple[set[str], set[str]]:
+    """The variables in `P(...)` that a page gives no level but 0 and 1, and those declared so."""
     binary: set[str] = set()
+    declared: set[str] = set()
     others: set[str] = set()
     for node in (part for statement in statements for part in statement.node.walk()):
         if isinstance(node, Probability):
@@ -100,6 +105,6 @@ def _binary_variables(statements: Sequence[Statement]) -> set[str]:
                 elif level != name.lower() and not isinstance(item, Name):
                     others.update(names_in(item))
         elif isinstance(node, syntax.Levels | syntax.Range | syntax.Conditioned | Unread):
-            if not (text := plain_text(node)).endswith("{0, 1}"):
-                others.update(re.findall(r"\w+", text))
-    return binary - others
+            is_binary = (text := plain_text(node)).endswith(("{0, 1}", "{1, 0}"))
+            (declared if is_binary else others).update(re.findall(r"\w+", text))
+    return binary - others, declared

@@ -33,6 +33,9 @@ class Mark:
     """Whether a side could not be read."""
 
 
+GIVEN = Mark("exact", given=True)
+
+
 @dataclass(frozen=True)
 class Link:
     """`left operator right`, with its mark. A statement that is no relation has only a `right`."""

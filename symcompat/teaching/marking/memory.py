@@ -73,6 +73,9 @@ class Memory:
             bottom = abs(below.value)
         elif not side.numeral:
             return
+        # A denominator that rounds a value will be read as that value, so the numerator suits it.
+        below_copies = self.inexact.get((bottom, None), [])
+        scale = next((c.true for c in below_copies if c.is_telling and not c.is_wrong), bottom or 1)
         pairs = [(true, size)]
         if 0 < side.formula < 1 and sign(true * (1 - true)) == 1:
             pairs.append((1 - true, 1 - size))
@@ -82,10 +85,7 @@ class Memory:
             is_telling = not number or (
                 number.significant > 1 and not number.whole and written not in self.data
             )
-            key, copy = (
-                (written * (bottom or 1), bottom),
-                Copy(value * (bottom or 1), wrong, is_telling),
-            )
+            key, copy = (written * (bottom or 1), bottom), Copy(value * scale, wrong, is_telling)
             self.inexact[key] = [copy, *(c for c in self.inexact.get(key, [])[:2] if c != copy)]
 
     def has_a_mistake(self, side: Side) -> bool:

@@ -28,9 +28,10 @@ _REASON = "(?i:by|as|since|because|using|from|which)"
 _CLAUSE = rf"{_REASON} (?:[^\W\d_]{{2}}|\(\d+\))(?:(?!per ?cent)[\w '.()]|\b-\b){{0,80}}?"
 _CLOSING = rf"(?:{_CLAUSE}|(?i:here|again|too|exactly|approx|approximately|rounded|QED))\.?"
 _PLACES = r"(?:correct )?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places?|sig\w*\.? fig\w*)\.?"
-_REMARK = rf"(?:{_CLOSING}|\({_CLOSING}\)|[✓✔∎□]|\\checkmark)"
+_REMARK = rf"(?:{_CLOSING}|\({_CLOSING}\)|\(given\)|[✓✔∎□]|\\checkmark)"
 _AROUND = re.compile(
     rf"^(?:{_REASON}|{_OPENING}) [\w ']*,(?= |$)"
+    r"|^(?i:the) [A-Za-z ']{1,60}? (?:is|are) (?=[\d(].*[=≈])(?![\d.%]+ ?[=≈])"
     rf"|^(?:{_OPENING}(?:,? (?![-+*/^=≈<>!~|]|in\b|\\(?:approx|times|cdot))|$))+"
     rf"|(?:^|(?<![-+*/^=≈<>|]) ){_REMARK}$"
 )
@@ -48,7 +49,7 @@ _FACTOR = re.compile(r"\(\d+\) \(|\([a-z]\) \([a-z]\) ?[^\w ]")
 
 _NAME = r"[^\W\d]\w*"
 _APPLIED = re.compile(
-    rf"{QUOTED}|(?:\\(?:math\w+|operatorname|text)\{{(\w+)\}}|(?<![\w\\])({_NAME}|\\pi))"
+    rf"{QUOTED}|(?:\\(?:math\w+|operatorname|text)\{{(\w+)\}}|(?<![^\W\d])(?<!\\)(?!e\d)({_NAME}|\\pi))"
     r"( ?)(\((?:[^()]|\([^()]*\))*\)|\[[^][]*\])"
 )
 _PHRASE = re.compile(r"^(?:[A-Za-z]{2,}[ -])+[A-Za-z]{2,}(?= ?(?:=|≈|\\approx))")

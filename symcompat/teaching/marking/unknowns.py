@@ -57,8 +57,14 @@ class Unknowns:
         return True
 
     def solves(self, left: Expr, right: Expr) -> bool:
-        """Whether an equation between two values gives one of its unknowns just one value."""
-        return any(_solved(left, right, s) is not None for s in (left - right).free_symbols)
+        """Whether an equation gives an unknown just one value, other than 0 as `0.9q = q` does."""
+        return any(_solved(left, right, s) for s in (left - right).free_symbols)
+
+    def forget(self, symbol: Symbol) -> None:
+        """Make a symbol unknown again. Values that were worked out from it stay."""
+        self.values.pop(symbol, None)
+        for waiting in self._waiting.values():
+            waiting.discard(symbol)
 
     def implies(self, left: Expr, right: Expr) -> bool | None:
         """Whether two values must be equal, must not be or, with None, neither is proved."""
