@@ -470,9 +470,41 @@ def test_a_title_that_changes_the_scale_is_refused(load, title):
         load(title.replace("@", "P(X=1 | Y)") + "\nY,value\n0,0.2\n1,0.75")
 
 
-@pytest.mark.parametrize("title", ["Table 1 - P(X=1 | odds)", "Estimated P(X=1 | odds) - 2024"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Table 1 - P(X=1 | odds)",
+        "Estimated P(X=1 | odds) - 2024",
+        "Error rates P(X=1 | odds)",
+        "P(X=1 | odds) under the logit model",
+    ],
+)
 def test_other_words_in_a_title_are_ignored(load, title):
     assert load(f"{title}\nodds,value\n0,0.2\n1,0.75").conditionals[0].rows == X_GIVEN_Y
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Percent body fat study\n@",
+        "Response rate (%): 80\n@",
+        "PCT trial\n@",
+        "@\n\nRounded to the nearest percent.",
+    ],
+)
+def test_a_mention_of_percent_is_no_unit(tmp_path, page):
+    path = tmp_path / "table.csv"
+    path.write_text(page.replace("@", "Y,P(X=1 | Y)\n0,0.2\n1,0.75"))
+    with pytest.raises(sc.ModelError, match="may or may not mean that the entries are percentages"):
+        sc.load(path)
+    for table in ("Y,P(X=1 | Y)\n0,20\n1,75", "P(X | Y),X=0,X=1\nY=0,0.8,0.2\nY=1,0.25,0.75"):
+        path.write_text(page.replace("@", table))
+        assert sc.load(path).conditionals[0].rows == X_GIVEN_Y
+
+
+def test_a_title_that_gives_a_rate_is_refused(load):
+    with pytest.raises(sc.ModelError, match=r"row 1: .* not plain probabilities"):
+        load("Deaths per 1000\nY,P(X=1 | Y)\n0,0.2\n1,0.75")
 
 
 def test_a_closing_note_can_say_that_entries_are_percentages(tmp_path):

@@ -42,8 +42,8 @@ class Block:
     across: str | None = None
     """A name that stands alone above the columns."""
     rows: dict[int, list[str]] = field(default_factory=dict)
-    percent: bool = False
-    """Whether a title says that the entries are percentages."""
+    percent: list[str] = field(default_factory=list)
+    """The titles and notes that speak of percentages."""
     percent_columns: set[int] = field(init=False)
     """The columns whose headers say so."""
 
@@ -111,11 +111,10 @@ def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Bloc
         block = Block(_joined(upper, rows[top]), top, left)
         titles = {f"row {k + 1}": ", ".join(filter(None, rows[k])) for k in above}
         for where, text in {"the name of the sheet": title, **titles}.items():
-            block.percent |= says_percent(text)
-            if heading := heading_within(text):
-                block.title = heading
-                with blaming(where):
-                    require_plain_scale(text)
+            block.percent += [text] if says_percent(text) else []
+            block.title = (heading := heading_within(text)) or block.title
+            with blaming(where):
+                require_plain_scale(text, beside_heading=bool(heading))
         for k in above:
             texts = [cell for cell in rows[k] if cell]
             is_spanner = k == top - 1 and len(texts) == 1 and not rows[k][0]
@@ -130,7 +129,7 @@ def _stacked(rows: dict[int, list[str]], left: int, title: str) -> Iterator[Bloc
         stop = next(starts, end) if len(first) > 1 else end
         above, upper = [k for k in body if k >= stop], []
         if end not in rows:
-            block.percent |= any(ends_in_percent(rows[k][0]) for k in above)
+            block.percent += filter(ends_in_percent, (rows[k][0] for k in above))
         block.rows = {k: rows[k] for k in body if k < stop and not _is_comment(rows[k])}
         if not block.rows:
             raise ModelError(f"the header in row {top + 1} has no rows under it. Add them.")

@@ -23,9 +23,16 @@ MEASURES = {*PROBABILITIES, *COUNTS, "freq"}
 _CALL = r"(?P<name>p|pr|prob|n|counts?)\s*[(\[](?P<inside>[^()\[\]]*)[)\]]"
 _PERCENT = r"(%|\b(per ?cent(age)?s?|pct)\b)"
 _UNIT = re.compile(rf"[,;]? ?(?:[(\[](in )?{_PERCENT}[)\]]|(in )?{_PERCENT})$", re.I)
+_PLAIN_UNIT = re.compile(
+    rf"[(\[](in )?{_PERCENT}[)\]](?!: ?\d)|\b(in|as|as a) {_PERCENT}($|[,;:.)])"
+    rf"|(^|[,;:@]|\b(row|column|are)) ?{_PERCENT}$",
+    re.IGNORECASE,
+)
+_RATE = re.compile(r"\bper (10{3,}|10{0,2}([,. ]000)+|mille|thousand|million)\b|‰", re.IGNORECASE)
 _OTHER_SCALE = re.compile(
-    r"\b(log\w{0,2}|logarithms?|ln|probits?|cloglog|odds|ratios?|complements?|cumulative|differences?"
-    r"|errors?|se|sd|variances?|sqrt|minus|per (\d[\d,.]*|mille|thousand|million))\b|‰"
+    r"\b(log\w{0,2}|logarithms?|ln|probits?|cloglog|odds|ratios?|complements?|cumulative|se|sd"
+    r"|differences?|(standard|std\.?) errors?|variances?|sqrt|minus|per \d[\d,.]*)\b"
+    r"(?! (model|regression))"
     r"|(^|[:(] ?)1 ?- ?\(?@|\d ?[*x×] ?@|@\)? ?[+*x×/^] ?\d|@\)? ?/",
     re.IGNORECASE,
 )
@@ -82,7 +89,7 @@ def heading_within(title: str) -> Heading | None:
 
 
 def says_percent(text: str) -> bool:
-    """Whether a title or a header gives the entries in hundredths.
+    """Whether a title or a header speaks of percentages.
 
     >>> says_percent("Risk (%)"), says_percent("A 10% sample")
     (True, False)
@@ -90,8 +97,17 @@ def says_percent(text: str) -> bool:
     return bool(re.search(rf"(?<![\d_])(?<!\d ){_PERCENT}(?!\W?=)", _outside(text), re.IGNORECASE))
 
 
+def is_in_percent(text: str) -> bool:
+    """Whether a title or a note plainly gives percent as the unit, and does not just mention it.
+
+    >>> is_in_percent("Values are in %."), is_in_percent("Percent body fat study")
+    (True, False)
+    """
+    return says_percent(text) and bool(_PLAIN_UNIT.search(_outside(text).rstrip(". ")))
+
+
 def ends_in_percent(note: str) -> bool:
-    """Whether a note under a table, such as `Values are in %.`, says the same."""
+    """Whether the last word of a note under a table is percent."""
     return says_percent(end := note.rstrip(". ")[-200:]) and bool(_UNIT.search(end))
 
 
@@ -104,9 +120,9 @@ def without_percent(cell: str) -> str:
     return bare if is_known else cell
 
 
-def require_plain_scale(text: str) -> None:
-    """Refuse words around a heading that make the entries something else, as `odds of` does."""
-    if _OTHER_SCALE.search(_outside(text)):
+def require_plain_scale(text: str, beside_heading: bool = True) -> None:
+    """Refuse a rate, and words around a heading that change its meaning, as `odds of` does."""
+    if _RATE.search(words := _outside(text)) or (beside_heading and _OTHER_SCALE.search(words)):
         raise ModelError(
             f"{quoted(text)} says that the entries are not plain probabilities or counts. Convert "
             "them, or write lines such as logit P(X=1 | Y=0) = -0.4 in a .txt file. If they are "

@@ -25,6 +25,7 @@ from symcompat.readers.tables.headings import (
     Heading,
     axes_in,
     heading_in,
+    is_in_percent,
     measures_in,
     name_in,
     require_plain_scale,
@@ -283,22 +284,36 @@ def _table(
         headed = block.percent_columns & {*corners, *(column for _, _, column in entries)}
         if (block.percent or headed) and not counts:
             if not any("%" in text for text in texts):
-                return _from_percentages(table, heading, options)
+                is_plain = headed or any(map(is_in_percent, block.percent))
+                doubt = "" if is_plain else block.percent[0]
+                return _from_percentages(table, heading, options, doubt)
             if bare := [t for t in texts if "%" not in t and t.strip("0.,?")]:
                 raise ModelError(f"{bare[0]} has no % sign, unlike other entries. Write all alike.")
         return _read(table, heading, options)
 
 
-def _from_percentages(table: Labelled, heading: Heading | None, options: Options) -> Table:
+def _from_percentages(
+    table: Labelled, heading: Heading | None, options: Options, doubt: str
+) -> Table:
+    """The table in hundredths. `doubt` is a title that only mentions percent."""
+    unscaled = None
+    if not table.exceeds_one:
+        with suppress(ModelError):
+            unscaled = _read(table, heading, options)
     try:
-        return _read(table.as_percentages(), heading, options)
+        scaled = _read(table.as_percentages(), heading, options)
     except ModelError:
         # Some programs head shares with percent. Then they sum to 1, and cannot sum to 100.
-        if not table.exceeds_one:
-            with suppress(ModelError):
-                return _read(table, heading, options)
+        if unscaled is not None:
+            return unscaled
         with blaming("as percentages"):
             raise
+    if doubt and unscaled is not None:
+        raise ModelError(
+            f"{quoted(doubt)} may or may not mean that the entries are percentages. If they are, "
+            "add (%) to the heading. If not, remove the mention."
+        )
+    return scaled
 
 
 def _read(table: Labelled, heading: Heading | None, options: Options) -> Table:
