@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import click
 
-from symcompat.display.blocks import Block, Numbered, Paragraph
-from symcompat.display.hints import Hint, hinted
+from symcompat.display.blocks import Block
+from symcompat.display.hints import hinted, with_hints
 
 # What a flag does in place of some Python. The first whose flag the command has is used.
 _FLAGS = [
@@ -35,17 +34,7 @@ def reworded(message: str) -> str:
 
 def advised(blocks: Iterable[Block]) -> tuple[Block, ...]:
     """The blocks with flags in their hints, and without the hints that have none."""
-    kept: list[Block] = []
-    for block in blocks:
-        if isinstance(block, Numbered):
-            kept.append(replace(block, items=tuple(map(advised, block.items))))
-        elif not isinstance(block, Paragraph):
-            kept.append(block)
-        else:
-            parts = [Hint(_with_flags(p)) if isinstance(p, Hint) else p for p in block.parts]
-            parts = [p for p in parts if not (isinstance(p, Hint) and _METHOD.search(p))]
-            kept += [Paragraph(*parts)] * bool(parts)
-    return tuple(kept)
+    return with_hints(blocks, lambda hint: "" if _METHOD.search(new := _with_flags(hint)) else new)
 
 
 def _with_flags(text: str) -> str:
