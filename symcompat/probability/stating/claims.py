@@ -92,11 +92,11 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
         event = (_last_below(event[0], side),)
         if len(variable := event[0].variable) == 2:  # then each side of the cut is one level
             event, side = (Setting(variable, int(">" in side)),), ""
-    if node.operators == ("∝",) and (call := _GAMMA.search(line.text)):
-        if not scope.claims(call[1]):  # as a factor of a kernel, it would cancel unseen
+    if node.operators == ("∝",) and (named := _GAMMA.search(line.text)):
+        if not scope.claims(named[1]):  # as a factor of a kernel, it would cancel unseen
             raise ModelError(
-                f"{call[1]} is not a function here. Write factorial(x - 1) for the gamma function, "
-                f"or {call[1]}*(...) for a product."
+                f"{named[1]} is not a function here. Write factorial(x - 1) for the gamma function, "
+                f"or {named[1]}*(...) for a product."
             )
     value = None if isinstance(right, syntax.Unstated) else scope.formula(right)
     if value is not None:
