@@ -95,8 +95,8 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
     if node.operators == ("∝",) and (named := _GAMMA.search(line.text)):
         if not scope.claims(named[1]):  # as a factor of a kernel, it would cancel unseen
             raise ModelError(
-                f"{named[1]} is not a function here. Write factorial(x - 1) for the gamma function, "
-                f"or {named[1]}*(...) for a product."
+                f"{named[1]} is not a function here. Write factorial(x - 1) for the gamma "
+                f"function, or {named[1]}*(...) for a product."
             )
     value = None if isinstance(right, syntax.Unstated) else scope.formula(right)
     if value is not None:
