@@ -485,3 +485,8 @@ print([name for name in sys.modules if name.startswith("symcompat.") and "checke
     command = [sys.executable, "-I", "-S", "-c", script]
     done = subprocess.run(command, input=rational, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["True", "[]"]
+
+
+def test_a_point_is_found_in_a_narrow_curved_domain():
+    verdict = sc.model("P(X=1 | Y) = 2s^2 - 1/2 \n P(Y=1 | X) = 8 - 15s^2").check()
+    assert sc.recheck(verdict.certificate())

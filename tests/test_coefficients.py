@@ -374,7 +374,8 @@ def test_other_layouts_and_models_are_refused_by_cause(tmp_path, text, cause):
     ],
 )
 def test_a_lone_equation_names_the_response(text):
-    assert lines(read(text, link="logit")) == ["given y", "logit P(x=1 | rest) = -0.51 + 0.73y"]
+    expected = ["y in {0, 1}", "given y", "logit P(x=1 | rest) = -0.51 + 0.73y"]
+    assert lines(read(text, link="logit")) == expected
 
 
 @pytest.mark.parametrize(

@@ -239,3 +239,9 @@ def test_bad_cumulative_lines(text, cause):
 def test_an_unstated_row_has_no_value_in_the_formula():
     expr = sc.model("P(X=1 | Y=0) = 0.8 \n P(X | Y=1) = ?").conditionals[0].expr
     assert [expr.subs({"X": 1, "Y": y}) for y in (0, 1)] == [Rational(4, 5), sympy.nan]
+
+
+def test_a_binary_covariate_shows_its_levels():
+    lines = "given age \n logit P(X=1) = age"
+    assert "age in {0, 1}" in str(sc.model("age in {0, 1} \n" + lines))
+    assert "age in" not in str(sc.model(lines))

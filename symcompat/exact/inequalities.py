@@ -76,7 +76,7 @@ def _contradictory_on_a_line(facts: Sequence[Fact], symbol: Symbol) -> bool | No
     # Few enough terms and a low enough degree that the factors are irreducible, and so coprime.
     if sum(d for f in factors if (d := f.terms[0][0][0]) > 1) > HIGHEST_DEGREE:
         return None
-    for point, vanishing in _samples(factors):
+    for point, vanishing in samples(factors):
         values = {f: sum(c * point**k for (k,), c in f.terms) * (f != vanishing) for f in factors}
         signs = {f: (value > 0) - (value < 0) for f, value in values.items()}
         if all(
@@ -88,7 +88,7 @@ def _contradictory_on_a_line(facts: Sequence[Fact], symbol: Symbol) -> bool | No
     return True
 
 
-def _samples(factors: set[Factor]) -> list[tuple[Fraction, Factor | None]]:
+def samples(factors: set[Factor]) -> list[tuple[Fraction, Factor | None]]:
     """Points that show every pattern of signs. A point that stands for a root names its factor."""
     for width in (Rational(1, 2**2**k) for k in itertools.count(3)):
         found = sorted((ends, f) for f in factors for ends in _isolated(f, width))

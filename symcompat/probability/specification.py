@@ -154,7 +154,7 @@ class Specification(Result):
         lines = [
             v.node()
             for v in self.space + self.covariates
-            if v.support or v.levels not in ((0, 1), ())
+            if v.support or v.levels != (() if v.name in self.covariates else (0, 1))
         ]
         if len(self.covariates):
             lines.append(Declaration("given", tuple(map(Name, self.covariates.names))))

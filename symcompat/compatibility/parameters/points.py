@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import itertools
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from sympy import Basic, Expr, Rational, Symbol, check_assumptions
 
 from symcompat.errors import SymcompatError
 from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, defined, substitute
-from symcompat.exact.inequalities import NONZERO, ZERO, Fact
+from symcompat.exact.factors import factored
+from symcompat.exact.inequalities import NONZERO, ZERO, Fact, samples
 from symcompat.exact.zero import sign
 from symcompat.probability.specification import Specification
 
 REPAIRS = 30  # changes of one value, beyond one for each fact, before starting afresh
+DEGREE = 8  # the highest of a polynomial whose roots are looked for
 
 Point = dict[Symbol, Basic]
 
@@ -76,14 +78,13 @@ def _allowed(symbol: Symbol, values: Sequence[Basic]) -> list[Basic]:
 
 
 def _near_bounds(symbol: Symbol, facts: Sequence[Fact], point: Point) -> list[Basic]:
-    """Values at, between and beyond the zeros of the facts that are linear in a symbol."""
+    """Values at, between and beyond the zeros of the facts that are polynomials in a symbol."""
     others = {s: value for s, value in point.items() if s != symbol}
-    roots = set()
+    factors = set()
     for fact in facts:
-        constant, rest = substitute(fact.expr, others).as_coeff_Add()
-        slope, unknown = rest.as_coeff_Mul()
-        if unknown == symbol:
-            roots.add(-constant / slope)
-    ends = sorted(roots)
-    between = [(low + high) / 2 for low, high in itertools.pairwise(ends)]
-    return [*between, *ends, ends[0] - 1, ends[-1] + 1] if ends else []
+        with suppress(SymcompatError):
+            found = (factor for factor, _ in factored(substitute(fact.expr, others))[1])
+            factors |= {
+                f for f in found if f.generators == (symbol,) and f.terms[0][0][0] <= DEGREE
+            }
+    return [Rational(value) for value, _ in samples(factors)] if factors else []
