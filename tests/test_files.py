@@ -502,9 +502,10 @@ def test_a_mention_of_percent_is_no_unit(tmp_path, page):
         assert sc.load(path).conditionals[0].rows == X_GIVEN_Y
 
 
-def test_a_title_that_gives_a_rate_is_refused(load):
+@pytest.mark.parametrize("title", ["Deaths per 1000", "Log odds", "Table 2: odds of relapse"])
+def test_a_title_that_gives_another_scale_is_refused(load, title):
     with pytest.raises(sc.ModelError, match=r"row 1: .* not plain probabilities"):
-        load("Deaths per 1000\nY,P(X=1 | Y)\n0,0.2\n1,0.75")
+        load(title + "\nY,P(X=1 | Y)\n0,0.2\n1,0.75")
 
 
 def test_a_closing_note_can_say_that_entries_are_percentages(tmp_path):

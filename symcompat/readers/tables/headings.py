@@ -28,7 +28,11 @@ _PLAIN_UNIT = re.compile(
     rf"|(^|[,;:@]|\b(row|column|are)) ?{_PERCENT}$",
     re.IGNORECASE,
 )
-_RATE = re.compile(r"\bper (10{3,}|10{0,2}([,. ]000)+|mille|thousand|million)\b|‰", re.IGNORECASE)
+_SCALE_OF_ITS_OWN = re.compile(
+    r"\bper (10{3,}|10{0,2}([,. ]000)+|mille|thousand|million)\b|‰"
+    r"|(^|: ?)((log.?)?odds|logits?)($| (of|for|by)\b)",
+    re.IGNORECASE,
+)
 _OTHER_SCALE = re.compile(
     r"\b(log\w{0,2}|logarithms?|ln|probits?|cloglog|odds|ratios?|complements?|cumulative|se|sd"
     r"|differences?|(standard|std\.?) errors?|variances?|sqrt|minus|per \d[\d,.]*)\b"
@@ -121,8 +125,9 @@ def without_percent(cell: str) -> str:
 
 
 def require_plain_scale(text: str, beside_heading: bool = True) -> None:
-    """Refuse a rate, and words around a heading that change its meaning, as `odds of` does."""
-    if _RATE.search(words := _outside(text)) or (beside_heading and _OTHER_SCALE.search(words)):
+    """Refuse rates and odds, and words around a heading that change its meaning."""
+    words = _outside(text)
+    if _SCALE_OF_ITS_OWN.search(words) or (beside_heading and _OTHER_SCALE.search(words)):
         raise ModelError(
             f"{quoted(text)} says that the entries are not plain probabilities or counts. Convert "
             "them, or write lines such as logit P(X=1 | Y=0) = -0.4 in a .txt file. If they are "
