@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 SHOWN = 9  # entries of each conditional
 BITS = 128
 
-_MARKS = {True: "yes", False: "no", None: "undecided"}
+MARKS = {True: "yes", False: "no", None: "undecided"}
 _VERDICTS = {
     "compatible": "and the conditionals are compatible.",
     "incompatible": "but the conditionals are incompatible: no joint distribution has them all.",
@@ -213,7 +213,7 @@ class Diagnosis(Result):
                 achieved = self._achieved(masses, table, row, column)
             elif not value.is_Rational and (digits := approximation(value)) is not None:
                 achieved = decimal_node(digits)  # like its neighbours, and it saves a wide column
-            rows.append((table.entry(row, column), specified, achieved, _MARKS[marks[row, column]]))
+            rows.append((table.entry(row, column), specified, achieved, MARKS[marks[row, column]]))
         return rows
 
     def _achieved(self, masses: Masses, table: Table, row: int, column: int) -> Node | str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Expr, S, Symbol
 
+from symcompat.chains.diagnosis import MARKS
 from symcompat.display.blocks import Block, Grid, Inline, Paragraph
 from symcompat.errors import Unsupported
 from symcompat.exact.expressions import substitute
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from symcompat.chains.densities import DensityScan
 
 SHOWN = 40  # coefficients
-_MARKS = {True: "yes", False: "no", None: "undecided"}
 _WITHIN = "within precision"
 
 
@@ -110,7 +110,7 @@ class RegressionDiagnosis(Result):
         )
         last = "always reproduced" if self.free_symbols else "reproduced"
         header = ("regression of", "term", "specified", "achieved", *["difference"] * loose, last)
-        missed = {name for name, *_, mark in entries if mark not in (_MARKS[True], _WITHIN)}
+        missed = {name for name, *_, mark in entries if mark not in (MARKS[True], _WITHIN)}
         size, how = len(self.specified), ", within the precision of the inputs" * loose
         words = f"Only the first {SHOWN} coefficients are listed. " * (len(entries) > SHOWN)
         words += (
@@ -133,7 +133,7 @@ class RegressionDiagnosis(Result):
 def _mark(specified: Expr, achieved: Expr) -> str:
     same, estimates = equal(centre(specified), achieved), specified.atoms(Estimate)
     if same or not estimates:
-        return _MARKS[same]
+        return MARKS[same]
     # A polynomial takes every value between those at two corners of the box of its estimates.
     radii = {e: -e.radius if centre(specified.diff(e)).is_negative else e.radius for e in estimates}
     gaps = [
@@ -144,4 +144,4 @@ def _mark(specified: Expr, achieved: Expr) -> str:
     if specified.is_polynomial(*estimates) and not any(gap.free_symbols for gap in gaps):
         if sign(gaps[0] * gaps[1]) in (-1, 0):
             return _WITHIN
-    return _MARKS[same]
+    return MARKS[same]

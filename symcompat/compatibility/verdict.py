@@ -200,12 +200,12 @@ class Verdict(Result):
         return replace(self, specification=self.specification.substituted(substitution))
 
     def blocks(self) -> Sequence[Block]:
-        return [*self._status_blocks(), *self._joint_blocks(), *self._reading_blocks()]
+        return [*self._status_blocks(), *self._outcome_blocks(), *self._reading_blocks()]
 
     def derivation(self) -> Sequence[Block]:
         from symcompat.compatibility.explanations.derivations import steps
 
-        return [*steps(self), *self._headline(), *self._joint_blocks(), *self._reading_blocks()]
+        return [*steps(self), *self._headline(), *self._outcome_blocks(), *self._reading_blocks()]
 
     def _reading_blocks(self) -> list[Block]:
         blocks: list[Block] = []
@@ -234,17 +234,17 @@ class Verdict(Result):
             blocks += [Paragraph(*hinted(reason))] * bool(reason)
         return blocks
 
-    def _jointless_blocks(self) -> list[Block]:
+    def _outcome_blocks(self) -> list[Block]:
         if self.status == "undecided":
             return []
+        if self.status != "incompatible":
+            return self._joint_blocks()
         stated = self.specification
         is_estimated = any(c.approximate for c in stated.conditionals)
         return [*domain_blocks(self.domain, stated.style), *[Paragraph(_SAMPLE)] * is_estimated]
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
-        if self.status in ("incompatible", "undecided"):
-            return self._jointless_blocks()
         if self.status == "approximate":
             lead = "The" if self.finding.unique else "A"
             return [Paragraph(f"{lead} joint of one such model is"), *self.example.blocks()]

@@ -19,7 +19,7 @@ from symcompat.display.nodes import Phrase
 from symcompat.errors import SymcompatError
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import Indicator, exponent_of
-from symcompat.exact.numbers import Estimate, numeral
+from symcompat.exact.numbers import Estimate, first_place, numeral
 from symcompat.notation.characters import GREEK
 from symcompat.notation.syntax import (
     Call,
@@ -79,7 +79,7 @@ class Style:
             return construct(expr, self.node)
         if isinstance(expr, Estimate):
             # An estimate is a decimal, even where nothing else is, and ends at its radius.
-            places = max(len(numeral(expr.radius.q)) - len(numeral(expr.radius.p)), 0)
+            places = first_place(expr.radius)
             if expr.radius and 10**places % expr.value.q:
                 return decimal_node(Rounding(places, fixed=True).of(expr.value))
             return replace(self, spellings=self.spellings or {S.Zero: "0"}).node(expr.value)

@@ -56,6 +56,11 @@ def decimal(text: str) -> Rational:
     return fraction(digits * 10**shift, 1) if shift >= 0 else Rational(digits, 10**-shift)
 
 
+def first_place(size: Rational) -> int:
+    """How far after the point a positive fraction's first digit is, or one place less."""
+    return max(len(numeral(size.q)) - len(numeral(size.p)), 0)
+
+
 def last_place(text: str) -> Rational:
     """The value of a unit in the last digit of a numeral.
 

@@ -129,8 +129,8 @@ def _least_size(expr: Expr) -> int | None:
         return math.inf
 
     bits = height(expr)
-    fits = bits <= PRECISIONS[-1] // math.prod(degrees.values())
-    return int(bits * math.prod(degrees.values())) if fits else None
+    degree = math.prod(degrees.values())
+    return int(bits * degree) if bits <= PRECISIONS[-1] // degree else None
 
 
 def _has_value(expr: Expr) -> bool:

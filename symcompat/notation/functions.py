@@ -42,6 +42,8 @@ LINKS: dict[str, Callable[[Expr], Expr]] = {
     "ln": exponential,
 }
 
+INVERSES = LINKS | {"logit": expit, "identity": lambda u: u}
+
 # Functions of other languages, which would be read here as a parameter times a bracket.
 FOREIGN = {
     *("invlogit", "inv_logit", "inv.logit", "ilogit", "plogis", "qlogis", "sigmoid", "softplus"),

@@ -26,8 +26,8 @@ def distance(first: Masses, second: Masses) -> Expr:
         gaps = np.abs(ours.values * other - theirs.values * mine)
         return ours.ratios([gaps.sum()], 2 * mine * other)[0]
     if ours.ring and theirs.ring and ours.ring.generators == theirs.ring.generators:
-        mine, other = total(ours.values), total(theirs.values)
         if sum(map(len, ours.values)) * sum(map(len, theirs.values)) <= MULTIPLIED_OUT:
+            mine, other = total(ours.values), total(theirs.values)
             pairs = zip(ours.values, theirs.values, strict=True)
             gaps = objects([p * other - q * mine for p, q in pairs])
             return Add(*map(magnitude, Weights(gaps, ours.ring).ratios(gaps, mine * other))) / 2

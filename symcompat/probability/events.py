@@ -71,8 +71,9 @@ def tree_of(event: Any, space: Space) -> Conditioned | Probability:
         members: dict[Node, Node] = {}
 
         def set_aside(match: re.Match[str]) -> str:
-            members[Name(match[0].replace("`", "'"))] = parse(match[0], words)
-            return "`" + match[0].replace("`", "'") + "`"
+            name = match[0].replace("`", "'")
+            members[Name(name)] = parse(match[0], words)
+            return f"`{name}`"
 
         text = _with_commas(tree, words)
         tree = parse(text if is_latex(text) else _MEMBER.sub(set_aside, plain(text)), words)

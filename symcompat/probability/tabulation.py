@@ -201,10 +201,10 @@ def exact_cells(law: Distribution) -> list[Block]:
         return weights.expr(value, [names.get(g, g) for g in weights.ring.generators])
 
     scale: Node = Name(unused(names_in(law), "ZCKD"))
-    if named(bottom).is_Rational:
-        scale = style.node(named(bottom))
+    if (divisor := named(bottom)).is_Rational:
+        scale = style.node(divisor)
     else:
-        definitions.insert(0, style.valued(named(bottom), scale))
+        definitions.insert(0, style.valued(divisor, scale))
     entries = [
         Number("1") if top == bottom else _over(style.node(named(top)), scale) for top in tops
     ]

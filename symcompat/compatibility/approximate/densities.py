@@ -185,9 +185,7 @@ def _at(conditional: Conditional, values: Mapping[Expr, Expr]) -> Conditional:
 
 def _always_infinite(stated: Specification, region: Region) -> bool:
     """Whether the kernel has infinite mass wherever the estimates are in their radii."""
-    kernel = Expansion(
-        stated, {c.target[0]: log_kernel(c, region, False) for c in stated.conditionals}
-    ).joint()
+    kernel = Expansion.of(stated, region, centred=False).joint()
     names: dict[Estimate, Expr] = {
         estimate: Dummy(f"e{k}") for k, estimate in enumerate(estimates_in(kernel))
     }

@@ -186,7 +186,7 @@ def _repeated(stated: Specification, region: Region) -> Outcome:
 
 
 def _full(stated: Specification, region: Region) -> Outcome:
-    expansion = Expansion(stated, {c.target[0]: log_kernel(c, region) for c in stated.conditionals})
+    expansion = Expansion.of(stated, region)
     finding = _separated(expansion)
     if finding.status in ("incompatible", "undecided"):
         return Outcome(finding, steps=partial(_steps, expansion, False))

@@ -71,6 +71,12 @@ class Expansion:
         self.everything = stated.space + stated.covariates
         self.region = Region(self.everything, Domain.of(stated))
 
+    @classmethod
+    def of(cls, stated: Specification, region: Region, centred: bool = True) -> Expansion:
+        """The expansion of the conditionals as they are stated."""
+        kernels = {c.target[0]: log_kernel(c, region, centred) for c in stated.conditionals}
+        return cls(stated, kernels)
+
     @cached_property
     def mates(self) -> Mates:
         """Each term's coefficients, with terms in fewer variables first."""
@@ -264,10 +270,9 @@ def _errors(stated: Specification) -> dict[tuple[Expr, str], Expr]:
     if not any(c.approximate for c in stated.conditionals):
         return {}
     region = Region(stated.space + stated.covariates, Domain.of(stated))
-    kernels = {c.target[0]: log_kernel(c, region, centred=False) for c in stated.conditionals}
     return {
         (atom, name): error
-        for atom, found in Expansion(stated, kernels).mates.items()
+        for atom, found in Expansion.of(stated, region, centred=False).mates.items()
         for name, coefficient in found.items()
         if (error := standard_error(coefficient)) is not None
     }

@@ -102,8 +102,6 @@ class DensityVerdict(Verdict):
 
     def _joint_blocks(self) -> list[Block]:
         domain = domain_blocks(self.domain, self.specification.style)
-        if self.status in ("incompatible", "undecided"):
-            return self._jointless_blocks()
         if self.outcome.law is None:
             return [*[Paragraph("There are many joints.")] * (not self.finding.unique), *domain]
         if not self.finding.unique:

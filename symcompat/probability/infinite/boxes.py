@@ -12,6 +12,7 @@ from sympy import Expr, S, Symbol
 
 from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, Unsupported, quoted
+from symcompat.exact.inequalities import RELATIONS
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import sign
 from symcompat.limits import limits
@@ -23,8 +24,6 @@ from symcompat.probability.events import Event, tree_of
 from symcompat.probability.infinite.kernels import split
 from symcompat.probability.scope import Scope
 from symcompat.probability.variables import REALS, Space, Support, Variable, as_level
-
-_SIGNS = {"==": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def _bounded(box: Box, whole: Variable, relation: Any) -> Box | None:
     if terms.keys() - {S.One} != {x} or not (side := sign(terms[x])):
         raise _unsupported()
     bound = -terms.get(S.One, S.Zero) / terms[x]
-    signs = {side * s for s in _SIGNS[relation.rel_op]}
+    signs = {side * s for s in RELATIONS[relation.rel_op]}
     if x in box.points:
         return box if _compared(box.points[x], bound) in signs else None
     variable = box.variables[whole.name]

@@ -13,7 +13,7 @@ from sympy import Add, Expr, Mul, S, Tuple
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import defined, expit, exponential, log_odds, substitute
 from symcompat.notation import syntax
-from symcompat.notation.functions import LINKS
+from symcompat.notation.functions import INVERSES, LINKS
 from symcompat.notation.parser import Line, blaming
 from symcompat.notation.syntax import Call, Probability, Quotient, Relation, ungrouped
 from symcompat.probability.conditional import REST, Conditional
@@ -106,7 +106,7 @@ def claim_of(line: Line, scope: Scope, space: Space) -> Claim:
     if side:
         if kind == "kernel" or value is None:
             raise ModelError("a cumulative line gives a probability. Write = and a formula.")
-        value = {"logit": expit, **LINKS}[link](value) if link else value
+        value = INVERSES[link or "identity"](value)
         kind, value = "cumulative", 1 - value if ">" in side else value
     elif link == "logit":
         kind, place = "odds", _base(base, left, event, scope)

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-import sympy
 from sympy import Add, Expr, Mul, Rational, S
 
 from symcompat.display.formulas import Style
-from symcompat.exact.numbers import Estimate, numeral
-from symcompat.notation.functions import LINKS
+from symcompat.exact.numbers import Estimate, first_place
+from symcompat.notation.functions import INVERSES
 from symcompat.notation.parser import parse_lines
 from symcompat.notation.syntax import (
     Call,
@@ -32,7 +31,6 @@ from symcompat.probability.stating.claims import assemble, claim_of
 from symcompat.probability.table import Table
 from symcompat.probability.variables import Space
 
-INVERSES = LINKS | {"logit": lambda u: 1 / (1 + sympy.exp(-u)), "identity": lambda u: u}
 SIGNIFICANT = 2  # digits of a coefficient that are shown even if its radius hides them
 NEGLIGIBLE = 12  # places past the radius, from which a coefficient is rounding error
 
@@ -93,20 +91,15 @@ def _collected(formula: Expr) -> Expr:
             shown.append(term)
     for rest, listed in parts.items():
         value = Add(*(weight * estimate.value for weight, estimate in listed))
-        places = max(_places(estimate.radius) for _, estimate in listed)
-        if value and _places(abs(value)) < places + NEGLIGIBLE:
-            leading = _places(abs(value))
+        places = max(first_place(estimate.radius) for _, estimate in listed)
+        if value and first_place(abs(value)) < places + NEGLIGIBLE:
+            leading = first_place(abs(value))
             places = max(
                 places, leading + int(bool(abs(value) * 10**leading < 1)) + SIGNIFICANT - 1
             )
         is_exact = not any(estimate.radius for _, estimate in listed)
         shown.append(Estimate(value, S.Zero if is_exact else Rational(1, 10**places)) * rest)
     return Add(*shown)
-
-
-def _places(size: Rational) -> int:
-    """The place of the first digit of a fraction, or the one before it."""
-    return max(len(numeral(size.q)) - len(numeral(size.p)), 0)
 
 
 def reread(

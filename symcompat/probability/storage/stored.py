@@ -16,6 +16,7 @@ from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, SymcompatError, Unsupported
 from symcompat.exact.numbers import Estimate, centre, decimal
 from symcompat.exact.zero import equal, sign
+from symcompat.notation.functions import INVERSES
 from symcompat.notation.parser import blaming
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.entries import read_entries
@@ -23,7 +24,7 @@ from symcompat.probability.infinite.density import KERNEL, Density
 from symcompat.probability.infinite.families import FAMILIES
 from symcompat.probability.regression import Regression
 from symcompat.probability.specification import Specification
-from symcompat.probability.storage.lines import INVERSES, Linked, fitted_lines, linked, reread
+from symcompat.probability.storage.lines import Linked, fitted_lines, linked, reread
 from symcompat.probability.storage.records import (
     described,
     each,

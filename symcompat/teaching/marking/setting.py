@@ -154,8 +154,9 @@ class Setting:
     @cached_property
     def _other_orders(self) -> list[Distribution]:
         scan, laws = self.chain, []
-        is_fixed = isinstance(scan, Scan) and scan.kind == "fixed"
-        if is_fixed and isinstance(scan, Scan) and scan.space.finite and scan.space.size <= SMALL:
+        if not isinstance(scan, Scan) or scan.kind != "fixed":
+            return []
+        if scan.space.finite and scan.space.size <= SMALL:
             orders = [scan.order[::-1]]
             if len(scan.order) == 3 and not scan.free_symbols:
                 orders = list(itertools.permutations(scan.order))[1:]
