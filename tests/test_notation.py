@@ -245,3 +245,9 @@ def test_a_binary_covariate_shows_its_levels():
     lines = "given age \n logit P(X=1) = age"
     assert "age in {0, 1}" in str(sc.model("age in {0, 1} \n" + lines))
     assert "age in" not in str(sc.model(lines))
+
+
+def test_a_letter_joined_to_a_very_long_variable_is_refused():
+    name = "long" * 60
+    with pytest.raises(sc.ModelError, match="looks like a product"):
+        sc.model(f"logit P(X=1 | {name}) = b{name}")

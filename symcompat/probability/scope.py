@@ -101,10 +101,10 @@ class Scope(Reader):
 
     def _as_product(self, name: str) -> list[str] | None:
         """The factors of a name such as `by` or `bYZ`: a letter, joined to variables."""
-        if len(name) > 200 or _LETTER.fullmatch(name):
+        if _LETTER.fullmatch(name):
             return None
         splits: dict[int, list[str]] = {0: []}
-        for cut in range(1, len(name)):
+        for cut in range(1, min(len(name), 200)):
             for letter, rest in ((name[:cut], name[cut:]), (name[cut:], name[:cut])):
                 meant = rest if rest in self.bound else self._folded.get(rest.casefold())
                 if meant and _LETTER.fullmatch(letter):
@@ -112,7 +112,7 @@ class Scope(Reader):
             if _LETTER.fullmatch(name[:cut]):
                 splits[cut] = [name[:cut]]
         # Several variables count only in their own case, or many words would be products.
-        for start, end in itertools.combinations(range(len(name) + 1), 2):
+        for start, end in itertools.combinations(range(min(len(name), 200) + 1), 2):
             if start in splits and self.variable(Name(name[start:end])) is not None:
                 splits.setdefault(end, [*splits[start], name[start:end]])
         return splits.get(len(name))
