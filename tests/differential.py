@@ -138,6 +138,8 @@ class Trial:
             verdict = model.check()
             self.counts[f"status: {verdict.status}"] += 1
             self.certificate(verdict)
+            with self.comparing("derivation"):  # which proves each of its steps as it goes
+                verdict.explain().latex()
             for point in general:
                 with self.comparing("verdict"):
                     self.verdict(verdict, [point | age for age in ages])
@@ -166,6 +168,8 @@ class Trial:
         """The `points` differ only in the covariate, and the verdict is the worst of theirs."""
         if verdict.status == "undecided":
             return
+        if not self.specimen.real_age:
+            assert all(holds(verdict.domain, point) for point in points), points
         tables = [self.specimen.tables(point) for point in points]
         joints = [extreme_joints(self.shape, some) for some in tables]
         found = {status_of(self.shape, *pair) for pair in zip(tables, joints, strict=True)}

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from sympy import Eq, Rational, Symbol
+from sympy import Eq, Rational, S, Symbol
 from sympy.abc import X, Y, t
 
 import symcompat as sc
@@ -54,6 +54,45 @@ def test_strata_with_different_zeros_share_their_parameters():
     assert verdict.check().conditions == Eq(t, Rational(1, 4)) | Eq(t, Rational(1, 2))
     with pytest.raises(sc.NotUnique):
         verdict.check().joint  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("text", "domain"),
+    [
+        ("P(X=1|Y) = (1 + c)/2; P(Y=1|X) = 1/2", S.true),
+        ("P(X=1|Y) = (1 + c)/4; P(Y=1|X) = 1/2", S.true),
+        ("P(X=1|Y) = t + c/2; P(Y=1|X) = 1/2", (t > 0) & (t < S.Half)),
+        ("P(X=1|Y) = t + c/2; P(Y=1|X) = 1/2; assume c < 1", (t > 0) & (t < 1) & (Symbol("c") < 1)),
+    ],
+)
+def test_a_verdict_holds_at_the_levels_of_a_covariate_and_not_between(text, domain):
+    verdict = stratified(text).check()
+    assert verdict.domain == verdict.joint.domain == domain
+
+
+def test_strata_with_different_zeros_are_explained_in_turn():
+    text = "P(X=1|Y) = c Y + (1 - c)(1 + Y)/4; P(Y=1|X) = c X + (1 - c)(t + X/4)"
+    first, second = str(stratified(text).check().explain()).split("Take c=")[1:]
+    assert "OR_X = 1/(1/3) = 3" in first and "The other cells have weight 0" in second
+
+
+def test_one_stratum_explains_why_there_is_no_joint():
+    text = "P(X=1|Y) = c Y + (1 - c)/2; P(Y=1|X) = c (1 - X) + (1 - c)/2"
+    (steps,) = str(stratified(text).check().explain()).split("Take c=")[1:]
+    assert steps.startswith("1.") and "P(Y=0 | X=0) = 0" in steps
+
+
+def test_a_step_may_hold_only_at_the_levels_of_a_covariate():
+    text = "logit P(X=1|Y) = c^2 Y; logit P(Y=1|X) = c X"
+    steps = str(stratified(text).check().explain())
+    assert "The two agree" in steps and "hold only at the levels of c" in steps
+    assert "The two agree" not in str(model("given c; c in {0, 2};" + text).check().explain())
+
+
+def test_two_models_of_one_variable_have_coefficients_of_their_own():
+    conditionals = [sc.logit("X", Y), sc.logit("Y", 2 * X), sc.logit("Y", 3 * X)]
+    steps = str(sc.Model(conditionals).check().explain())
+    assert "b_(Y, 1) = 2 - 0 = 2" in steps and "b_(Y, 2) = 3 - 0 = 3" in steps
 
 
 def test_bounds_cover_the_levels_at_which_another_entry_is_zero():

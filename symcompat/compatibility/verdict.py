@@ -77,7 +77,7 @@ class Verdict(Result):
     @property
     def domain(self) -> Boolean:
         """The values of the parameters that the verdict is about."""
-        return self.specification.domain
+        return self.specification.domain_in_strata
 
     @cached_property
     def witness(self) -> Witness | None:
@@ -179,7 +179,7 @@ class Verdict(Result):
 
     def _law(self, masses: Masses, derive: Any) -> Distribution:
         stated = self.specification
-        domain = sympy.And(stated.domain, self.finding.conditions)
+        domain = sympy.And(self.domain, self.finding.conditions)
         return Distribution(
             stated.space, masses, Origin(self, derive, _explained), domain, stated.style
         )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.display.blocks import Block, Equations
@@ -109,7 +109,32 @@ class Specification(Result):
     @cached_property
     def domain(self) -> Boolean:
         """The values of the parameters for which symbolic results hold."""
-        facts = [*(Fact(entry, POSITIVE) for entry in self.positives), *self.real_where]
+        return self._described(self._facts)
+
+    @cached_property
+    def domain_in_strata(self) -> Boolean:
+        """The same for a result that holds at each level of the covariates, and only there."""
+        if not any(covariate.levels for covariate in self.covariates):
+            return self.domain
+        facts = (Fact(substitute(e, p), s) for e, s in self._facts for p in self.strata([e]))
+        return self._described(fact for fact in facts if fact.expr.free_symbols)
+
+    def strata(self, exprs: Iterable[Expr]) -> list[dict[Symbol, Basic]]:
+        """The levels that the assumptions allow to the categorical covariates in some formulas."""
+        symbols = set().union(*(expr.free_symbols for expr in exprs))
+        used = Space(tuple(v for v in self.covariates if v.levels and v.symbol in symbols))
+        used.require("formula_cells", "Configurations of covariates", "Give some of them values")
+        return list(filter(self.allows, used.points()))
+
+    def allows(self, point: Mapping[Symbol, Basic]) -> bool:
+        """Whether some values are not proved to break an assumption."""
+        return all(decided(substitute(a, point)) is not S.false for a in self.assumptions)
+
+    @property
+    def _facts(self) -> list[Fact]:
+        return [*(Fact(entry, POSITIVE) for entry in self.positives), *self.real_where]
+
+    def _described(self, facts: Iterable[Fact]) -> Boolean:
         # An assumption that allows a boundary stays, to show that the entries leave it out.
         strict = [a for a in self.assumptions if isinstance(a, sympy.Lt | sympy.Gt)]
         others = (a for a in self.assumptions if a not in strict)

@@ -13,16 +13,16 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import TypeAlias
 
-from sympy import Add, Expr, Rational, S, Symbol, log
+from sympy import Add, Basic, Expr, Rational, S, Symbol, log
 
-from symcompat.display.blocks import Block, Equations, Inline, Paragraph
+from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listing
 from symcompat.display.formulas import PLACES, Style, approximation, decimal_node, is_long
 from symcompat.display.hints import hinted
 from symcompat.display.inline import plain_text
 from symcompat.display.nodes import Subscript
 from symcompat.errors import ModelError, TooLarge, Unsupported
 from symcompat.exact.digits import Rounding
-from symcompat.exact.expressions import Indicator, exponential
+from symcompat.exact.expressions import Indicator, Undefined, defined, exponential, substitute
 from symcompat.exact.weights import objects
 from symcompat.exact.zero import equal
 from symcompat.notation.reading import Reader
@@ -47,6 +47,7 @@ SHORT_POLYNOMIALS = 120  # terms in all the weights of a law that is worked with
 ONE = Number("1")
 
 Places: TypeAlias = Mapping[str, int]
+Point: TypeAlias = Mapping[Symbol, Basic]
 Source: TypeAlias = Callable[[Places, Places], Expr]
 """Gives `P(event | given)`, from the position of each variable's level on each side of the bar."""
 
@@ -77,7 +78,10 @@ class Working(Reader):
         """What `P(...)` means, unless a step says otherwise."""
         self.supposed: dict[Symbol, Expr] = {}
         """Values of parameters under which the steps are claimed."""
+        self.strata: Callable[[Sequence[Expr]], Sequence[Point]] = lambda _: ()
+        """Gives the only values that the covariates in some formulas can take."""
         self._names = {*space.names, *(symbol.name for symbol in symbols)}
+        self._stratified: set[str] = set()
         self._meanings: dict[Node, Expr] = {}
 
     def letter(self, candidates: str) -> Name:
@@ -146,13 +150,26 @@ class Working(Reader):
                 # The sides so far are equal, but in some the parameters have yet to cancel.
                 value = min(values[: k + 1], key=lambda side: len(side.free_symbols))
                 holds = None if value.free_symbols else _rounds_to(value, line.operands[k + 1])
-            elif (holds := _equal(values[k], values[k + 1])) is not None:
+            elif (holds := self.same(values[k], values[k + 1])) is not None:
                 holds = holds == (operator == "=")
             if holds is None:
                 raise Unsupported("a step could not be proved")
             if not holds:
                 raise WrongStep(f"The step {plain_text(line)[:500]} is false.")
         return line
+
+    def same(self, left: Expr, right: Expr) -> bool | None:
+        """Whether two values are equal as formulas, or at least in every stratum."""
+        if (found := _equal(left, right)) or not any(points := self.strata((left, right))):
+            return found
+        try:
+            answers = {_equal(*(defined(substitute(v, p)) for v in (left, right))) for p in points}
+        except Undefined:
+            return None
+        if answers != {True}:
+            return False if False in answers else None
+        self._stratified |= {symbol.name for symbol in points[0]}
+        return True
 
     @contextmanager
     def passage(self) -> Iterator[None]:
@@ -163,6 +180,10 @@ class Working(Reader):
         except (TooLarge, Unsupported) as error:
             words = f"The working is left out: {str(error).rstrip('.')}."
             self.blocks[start:] = [Paragraph(*hinted(words))]
+        else:
+            if names := listing([*map(Name, sorted(self._stratified))]):
+                self.say("Some of these steps hold only at the levels of ", *names, ".")
+        self._stratified.clear()
 
     def expr(self, node: Node) -> Expr:
         return self._meanings[node] if node in self._meanings else super().expr(node)

@@ -41,7 +41,9 @@ def working(stated: Specification) -> Working:
     style = stated.style
     if any(c.approximate for c in stated.conditionals):  # an estimate is a decimal
         style = replace(style, spellings=style.spellings or {S.Zero: "0"})
-    return Working(stated.space, style, stated.free_symbols)
+    work = Working(stated.space, style, stated.free_symbols)
+    work.strata = stated.strata
+    return work
 
 
 def steps(verdict: Verdict, law: Distribution) -> list[Block]:

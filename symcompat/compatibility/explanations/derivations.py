@@ -11,6 +11,7 @@ from sympy import Add, Dummy, Expr, S
 from symcompat.compatibility import coefficients
 from symcompat.compatibility.explanations import construction, loops
 from symcompat.compatibility.explanations.construction import working
+from symcompat.compatibility.overlapping import strata
 from symcompat.compatibility.overlapping.margins import Forced
 from symcompat.compatibility.overlapping.peeling import Peeling
 from symcompat.compatibility.overlapping.program import Imbalance
@@ -32,13 +33,13 @@ from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, 
 from symcompat.display.nodes import Subscript
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import centre
-from symcompat.exact.zero import equal
 from symcompat.notation.syntax import (
     Conditioned,
     Group,
     Name,
     Negation,
     Node,
+    Number,
     Probability,
     Relation,
     Sum,
@@ -56,6 +57,8 @@ REASONS = 3  # that are worked through, where there are several
 def steps(verdict: Verdict, law: Distribution | None = None) -> list[Block]:
     """The argument for a verdict: what a joint needs and then, if there is one, how to build it."""
     stated, work = verdict.specification, working(verdict.specification)
+    if verdict.status != "undecided" and strata.are_needed(stated):
+        return _by_stratum(verdict)
     with work.passage():
         _necessity(work, verdict)
     if verdict.status in ("compatible", "conditional", "partial"):
@@ -68,6 +71,27 @@ def steps(verdict: Verdict, law: Distribution | None = None) -> list[Block]:
     elif verdict.status == "incompatible" and any(c.approximate for c in stated.conditionals):
         work.say("Moving the inputs within their precision does not mend this.")
     return work.blocks
+
+
+def _by_stratum(verdict: Verdict) -> list[Block]:
+    """The argument in each stratum, beginning with those that have the verdict's own status."""
+    space = strata.space_of(verdict.specification)
+    found = {k: Verdict(model) for k, model in strata.models_of(verdict.specification).items()}
+    alike = [k for k in found if found[k].status == verdict.status]
+    is_refuted = verdict.status == "incompatible" and bool(alike)
+    order = alike[:1] if is_refuted else [*alike, *(k for k in found if k not in alike)]
+    blocks: list[Block] = [
+        Paragraph(
+            "Some entries are 0 at only some levels of ",
+            *named(space.names),
+            ", so each stratum is a model of its own.",
+            " One with no joint is enough." * is_refuted,
+        )
+    ]
+    for k in order[:REASONS]:
+        blocks += [Paragraph("Take ", Conditioned(space.nodes(k)), "."), *found[k].derivation()]
+    more = f"There are {len(order) - REASONS:,} more strata. " * (len(order) > REASONS)
+    return [*blocks, Paragraph(more, "Now take all the strata together.")]
 
 
 def _necessity(work: Working, verdict: Verdict) -> None:
@@ -106,7 +130,7 @@ def _necessity(work: Working, verdict: Verdict) -> None:
 def _conclude(work: Working, left: Node, right: Node, is_open: bool = False) -> None:
     """What follows from two values that a joint makes equal."""
     first, second = work.expr(left), work.expr(right)
-    if (same := equal(first, second)) is True:
+    if (same := work.same(first, second)) is True:
         work.say("The two agree, as they must if there is to be a joint.")
     elif is_open or same is None or (first - second).free_symbols:
         work.say("A joint gives both one value, so it needs ", equation(left, right), ".")
@@ -247,7 +271,7 @@ def _coefficients(
         work.say("No term here is shared by two models, so there is nothing to clash.")
         return
     same = {
-        term: all(equal(centre(a), centre(b)) for a, b in itertools.pairwise(found.values()))
+        term: all(work.same(*map(centre, pair)) for pair in itertools.pairwise(found.values()))
         for term, found in terms.items()
     }
     shown = sorted(terms, key=same.__getitem__)[:SHOWN]
@@ -277,7 +301,8 @@ def _differences(
 ) -> None:
     """One term's coefficients, as differences of the log odds that each model gives."""
     letter, lines = work.letter("bcgk"), []
-    for k, coefficient in found.items():
+    responses = [stated.conditionals[k].target[0] for k in found]
+    for place, (k, coefficient) in enumerate(found.items()):
         regression = stated.conditionals[k]
         assert isinstance(regression, Regression)
         others = dict(sorted(term))
@@ -290,7 +315,10 @@ def _differences(
             value = work.node(S(substitute(logit, base | point)))
             value = Group(value) if isinstance(value, Sum | Negation) else value
             corners.append(Negation(value) if (len(others) - len(levels)) % 2 else value)
-        name = work.let(Subscript(letter, Name(regression.response.name)), centre(coefficient))
+        label: Node = Name(response := responses[place])
+        if responses.count(response) > 1:  # the models of one variable are numbered
+            label = Conditioned((label, Number(str(responses[: place + 1].count(response)))))
+        name = work.let(Subscript(letter, label), centre(coefficient))
         lines.append(work.line(centre(coefficient), name, added(corners)))
     work.say(
         "Take the term ",

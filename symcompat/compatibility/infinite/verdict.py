@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from symcompat.compatibility.approximate import densities as loose_densities
 from symcompat.compatibility.approximate.precision import statement
@@ -49,6 +50,10 @@ class DensityVerdict(Verdict):
     @cached_property
     def finding(self) -> Finding:
         return self.outcome.finding
+
+    @property
+    def domain(self) -> Boolean:
+        return self.specification.domain  # densities are not decided stratum by stratum
 
     @cached_property
     def joint(self) -> Any:

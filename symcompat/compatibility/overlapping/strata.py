@@ -5,18 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NoReturn
 
-from sympy import Mul, S
+from sympy import Mul
 
 from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.overlapping.parts import Route, cells_of, provided
 from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.domain import Domain
-from symcompat.exact.expressions import substitute
 from symcompat.exact.weights import Weights, objects
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
-from symcompat.probability.specification import Specification, decided
+from symcompat.probability.specification import Specification
 from symcompat.probability.variables import Space
 
 MOST = 256  # strata
@@ -32,20 +31,29 @@ def are_needed(stated: Specification) -> bool:
     return any(map(Covariates(stated.covariates).may_vanish, stated.positives))
 
 
+def space_of(stated: Specification) -> Space:
+    """The categorical covariates that the model mentions."""
+    symbols = stated.free_symbols
+    return Space(tuple(v for v in stated.covariates if v.levels and v.symbol in symbols))
+
+
+def models_of(stated: Specification) -> dict[int, Specification]:
+    """The model in each stratum that meets the assumptions, by the stratum's number."""
+    strata = space_of(stated)
+    return {
+        k: stated.substituted(Substitution(dict(zip(point, strata.label(k), strict=True)), {}))
+        for k, point in enumerate(strata.points())
+        if stated.allows(point)
+    }
+
+
 def decide(stated: Specification, route: Route) -> Finding | None:
     """The worst of the verdicts that `route` gives on the strata, if there are any to try."""
-    symbols = stated.free_symbols
-    strata = Space(tuple(v for v in stated.covariates if v.levels and v.symbol in symbols))
-    if not len(strata):
+    if not len(strata := space_of(stated)):
         return None
     if strata.size > MOST:
         return Finding("undecided", reason=_TOO_MANY) if are_needed(stated) else None
-    models = {
-        k: stated.substituted(Substitution(dict(zip(point, strata.label(k), strict=True)), {}))
-        for k, point in enumerate(strata.points())
-        if all(decided(substitute(a, point)) is not S.false for a in stated.assumptions)
-    }
-    if not models:
+    if not (models := models_of(stated)):
         raise ModelError(f"No level of {strata.names[0]} meets the assumptions. Correct them.")
     # The parameters must suit all the strata at once.
     together = Specification(
