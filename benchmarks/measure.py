@@ -21,6 +21,7 @@ from typing import Any
 from sympy.core.cache import clear_cache
 
 import symcompat as sc
+from symcompat.exact.factors import factored
 
 REPEATS = 20  # the most runs of a job, of which the quickest counts
 PATIENCE = 2.0  # seconds after which a job is not run again
@@ -51,13 +52,14 @@ class Measurement:
 
 @dataclass
 class Stopwatch:
-    """Records processor time from a cold SymPy cache, and ends the process at the `cap`."""
+    """Records processor time with no formula remembered, and ends the process at the `cap`."""
 
     cap: float
     laps: list[float] = field(default_factory=list)
 
     def __enter__(self) -> None:
         clear_cache()
+        factored.cache_clear()
         gc.collect()
         # With no handler the signal is fatal, so it also stops a peer that is deep in C. A timer
         # of processor time would coarsen that clock to whole ticks on Linux.

@@ -1,6 +1,7 @@
 """Conditions on parameters, the sign test on their domain, and solving for one of them."""
 
 import itertools
+import math
 import pickle
 import random
 
@@ -172,6 +173,23 @@ def test_no_sign_that_occurs_is_ruled_out(seed):
         assert seen <= domain.signs(expr), expr
         decided += len(domain.signs(expr)) < 3
     assert decided
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_multilinear_polynomial_takes_the_signs_of_the_corners_of_a_box(seed):
+    rng, symbols = random.Random(seed), (a, b, t)
+    box = Domain([a > 0, a < 1, b > -1, b < 2, t > 1, t < 3])
+    monomials = [math.prod(some) for k in range(4) for some in itertools.combinations(symbols, k)]
+    expr = a * b * t + sum(rng.randint(-4, 4) * m for m in rng.sample(monomials[:-1], 3))
+    corners = itertools.product((0, 1), (-1, 2), (1, 3))
+    seen = {int(sympy.sign(expr.subs(zip(symbols, c, strict=True)))) for c in corners} - {0}
+    assert box.signs(expr) == (seen if len(seen) == 1 else {-1, 0, 1}), expr
+
+
+def test_bounds_that_leave_no_room_are_empty():
+    assert Domain([t > 1, t < 1]).empty and Domain([t > 0, 2 * t > 3, t < 1]).empty
+    assert not Domain([t > 0, t < 1, sympy.Ne(2 * t, 1)]).empty
+    assert Domain([t > 0, t < 1, sympy.Ne(2 * t, 1)]).signs(2 * t - 1) == {-1, 1}
 
 
 def test_signs():

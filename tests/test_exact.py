@@ -14,6 +14,7 @@ from sympy import E, Rational, exp, log, pi, sqrt
 from sympy.abc import a, b
 
 import symcompat as sc
+from symcompat.exact import expressions
 from symcompat.exact.digits import Rounding
 from symcompat.exact.numbers import Estimate, decimal, from_float
 from symcompat.exact.polynomials import Ring
@@ -139,6 +140,22 @@ def test_long_polynomials_are_ordinary_sympy_expressions():
     expr = (1 + sum(symbols) - Fraction(7, 3) * symbols[0]) ** 4
     ring = Ring(symbols)
     assert ring.expr(ring.fraction(expr)[0]) == sympy.expand(expr)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_short_cuts_build_what_sympy_would(seed):
+    rng = random.Random(seed)
+    atoms = [a, b, sympy.Dummy("a"), sympy.Symbol("n", integer=True), a**2, log(3), HALF, -1, 3]
+    for _ in range(10):
+        terms = [sympy.Mul(*rng.choices(atoms, k=2)) for _ in range(rng.randint(1, 3))]
+        total, ring = sympy.Add(*terms), Ring(rng.sample(atoms[:4], 4))
+        assert expressions.exponential(total) == exp(total)
+        assert expressions.log(terms[0]) == log(terms[0])
+        assert expressions.added(terms) == total
+        assert expressions.multiplied(terms) == sympy.Mul(*terms)
+        if not total.has(log):
+            polynomial, _ = ring.fraction(total)
+            assert ring.expr(polynomial) == total == ring.unsimplified(polynomial).doit()
 
 
 def test_algebraic_numbers_are_told_from_zero_however_close():

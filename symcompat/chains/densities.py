@@ -18,7 +18,6 @@ from symcompat.chains.scan import Scan
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.document import Displayed
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.domain import Domain
 from symcompat.exact.markov.autoregression import Autoregression
 from symcompat.probability.infinite.gaussian import Gaussian, Regressions
 from symcompat.probability.infinite.region import comparison, legible, never
@@ -42,7 +41,7 @@ class DensityScan(Scan):
         if self._regressions is None:
             self._joint  # noqa: B018 - refuses unless there is a joint to converge to
             return S.true
-        domain, conditions = Domain.of(self.specification), []
+        domain, conditions = self.specification.parameter_domain, []
         domain.require_values()
         for minor in self._autoregression.minors():
             conditions.append(comparison(minor, [1], domain))

@@ -16,7 +16,7 @@ from symcompat.chains.evolution import Pushed
 from symcompat.display.blocks import Inline, Paragraph, listing
 from symcompat.display.formulas import Style
 from symcompat.errors import ModelError, Unsupported, quoted
-from symcompat.exact.expressions import defined, substitute
+from symcompat.exact.expressions import conjunction, defined, substitute
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights
@@ -115,7 +115,7 @@ class Scan(Chain):
         chances = (
             sympy.Gt(chance, 0, evaluate=False) for chance in self.mix if chance.free_symbols
         )
-        return sympy.And(self.specification.domain, *chances)
+        return conjunction(self.specification.domain, *chances)
 
     @property
     def style(self) -> Style:

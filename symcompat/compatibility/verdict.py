@@ -22,6 +22,7 @@ from symcompat.display.blocks import Block, Equations, Inline, Paragraph, listin
 from symcompat.display.formulas import Style
 from symcompat.display.hints import Hint, hinted
 from symcompat.errors import ModelError, NotUnique, SymcompatError, TooLarge, Unsupported
+from symcompat.exact.expressions import conjunction
 from symcompat.notation.syntax import Name, Node
 from symcompat.probability.distribution import Distribution
 from symcompat.probability.masses import Masses
@@ -179,7 +180,7 @@ class Verdict(Result):
 
     def _law(self, masses: Masses, derive: Any) -> Distribution:
         stated = self.specification
-        domain = sympy.And(self.domain, self.finding.conditions)
+        domain = conjunction(self.domain, self.finding.conditions)
         return Distribution(
             stated.space, masses, Origin(self, derive, _explained), domain, stated.style
         )

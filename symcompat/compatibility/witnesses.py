@@ -9,12 +9,12 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sympy import Expr, Mul, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import LONGEST_DECIMAL, PLACES, decimal_node, product
 from symcompat.exact.digits import Rounding
-from symcompat.exact.expressions import exponential, merged
+from symcompat.exact.expressions import exponential, merged, multiplied
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Text
 from symcompat.probability.regression import Term, term_expr
@@ -128,9 +128,10 @@ class Loop(Witness):
                 right.append((before, after))
         return left, right
 
-    @property
+    @cached_property
     def values(self) -> tuple[Expr, ...]:
-        return tuple(merged(Mul(*(a.weight / b.weight for a, b in side))) for side in self.sides)
+        ratios = ([a.weight / b.weight for a, b in side] for side in self.sides)
+        return tuple(merged(multiplied(side)) for side in ratios)
 
     @property
     def is_square(self) -> bool:

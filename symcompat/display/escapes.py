@@ -52,19 +52,23 @@ _SYMBOLS |= {
     if (bare := unicodedata.normalize("NFD", accented)[0])
 }
 _SYMBOL = re.compile(f"([{re.escape(''.join(_SYMBOLS))}])")
-_IN_PROSE = {
-    **{char: f"${{{symbol}}}$" for char, symbol in _SYMBOLS.items()},
-    **{char: "\\" + char for char in "&%#$_{}"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "*": "*",
-    "`": r"\textasciigrave{}",
-    "[": "{[}",
-}
+_IN_PROSE = str.maketrans(
+    {
+        **{char: f"${{{symbol}}}$" for char, symbol in _SYMBOLS.items()},
+        **{char: "\\" + char for char in "&%#$_{}"},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "*": "*",
+        "`": r"\textasciigrave{}",
+        "[": "{[}",
+    }
+)
+_LIGATURE = re.compile(r"([-,'])(?=\1)")
+_LONG_WORD = re.compile("([^ ]{25,})")
 # What pdflatex has no glyph for: all but Latin letters, the symbols above and some punctuation.
 _UNKNOWN = re.compile(
     f"[^ -~À-ÖØ-öø-ž£§–—‘’“”{re.escape(''.join(_SYMBOLS))}]|[ĦħĸĿŀŉŦŧ]",
@@ -103,13 +107,13 @@ def latex_prose(text: str) -> str:
     >>> print(latex_prose("R&D, 5%"))
     R\&D, 5\%
     """
-
-    def word(letters: str) -> str:
-        step = 8 if len(letters) > 24 else 24
-        parts = (letters[k : k + step] for k in range(0, len(letters), step))
-        return r"\allowbreak{}".join("".join(_IN_PROSE.get(c, c) for c in p) for p in parts)
-
-    return _unligatured(" ".join(map(word, portable(prose(text)).split(" "))))
+    parts = _LONG_WORD.split(portable(prose(text)))
+    parts[::2] = [part.translate(_IN_PROSE) for part in parts[::2]]
+    parts[1::2] = [
+        r"\allowbreak{}".join(word[k : k + 8].translate(_IN_PROSE) for k in range(0, len(word), 8))
+        for word in parts[1::2]
+    ]
+    return _unligatured("".join(parts))
 
 
 def latex_words(text: str) -> str:
@@ -149,4 +153,4 @@ def columns(text: str) -> int:
 
 
 def _unligatured(text: str) -> str:
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", text)
+    return _LIGATURE.sub(lambda match: match[0] + "{}", text)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import sympy
-from sympy import Add, Basic, Expr, Mul, Rational, S
+from sympy import Add, Basic, Expr, Mul, Rational, S, Symbol, cacheit
 from sympy.core.symbol import Str
 from sympy.printing.str import StrPrinter
 
@@ -71,8 +71,9 @@ class Style:
 
     def node(self, value: Any) -> Node:
         """A number, an expression, a condition or a matrix."""
-        expr = S(value) if isinstance(value, int) else value
-        return self._node(_unsigned_logarithm(expr))
+        if isinstance(value, int):
+            return Negation(self.node(-value)) if value < 0 else Number(numeral(value))
+        return self._node(_unsigned_logarithm(value))
 
     def _node(self, expr: Any) -> Node:
         if isinstance(expr, sympy.MatrixBase):
@@ -154,7 +155,7 @@ class Style:
         order = len(names), self._places(names), _key(rest)
         return len(variables), variables, not term.is_Rational, *order
 
-    def _places(self, names: list[str]) -> list[Any]:
+    def _places(self, names: Iterable[str]) -> list[Any]:
         return sorted((self.order.get(name, len(self.order)), _natural(name)) for name in names)
 
     def _product(self, expr: Expr) -> Node:
@@ -163,7 +164,7 @@ class Style:
             (f, S.One) if f is S.ImaginaryUnit else f.as_base_exp() for f in Mul.make_args(rest)
         ]
         # Signs go into factors such as `t - 1`, which for a probability reads better as `1 - t`.
-        turned = [j for j, (base, k) in enumerate(powers) if k.is_odd and self._is_less_one(base)]
+        turned = [j for j, (base, k) in enumerate(powers) if self._is_less_one(base) and k.is_odd]
         turned.sort(key=lambda j: bool(powers[j][1].is_negative))  # one left over is above the line
         if coefficient.is_negative and not turned:
             return _negated(self._node(-expr))
@@ -240,10 +241,11 @@ def product(factors: list[Node]) -> Node:
 
 def approximation(value: Expr) -> Decimal | None:
     """A constant to four places, or to three digits if it is tiny or huge."""
-    if not isinstance(value, Expr) or value.is_Matrix or value.is_Float:
+    if not isinstance(value, Expr) or value.is_Matrix or value.is_Float or value.free_symbols:
         return None
     try:
-        return readable(Rounding(PLACES, fixed=True).of(value), Rounding(3).of(value))
+        fixed = Rounding(PLACES, fixed=True).of(value)
+        return fixed if -3 <= fixed.adjusted() < 11 else readable(fixed, Rounding(3).of(value))
     except SymcompatError:
         return None
 
@@ -311,6 +313,8 @@ def _unsigned_logarithm(expr: Any) -> Any:
 
 def _under_one_root(coefficient: Expr, powers: Powers) -> tuple[Expr, Powers]:
     """A product with one square root above the line, and one below, where that is the same."""
+    if sum(k.is_Rational and k.q == 2 for _, k in powers) < 2:
+        return coefficient, powers
     above, below = ([base for base, k in powers if k == half] for half in (S.Half, -S.Half))
     if len(above + below) < 2 or any(
         sum(not base.is_positive for base in bases) > 1 for bases in (above, below)
@@ -332,27 +336,30 @@ def _under_one_root(coefficient: Expr, powers: Powers) -> tuple[Expr, Powers]:
 
 def _odds(total: Expr) -> tuple[Expr, Expr] | None:
     """The positive `c` and the `u` of a sum `1 + c exp(u)`."""
-    if not total.is_Add or len(total.args) != 2:
+    if not total.is_Add or len(total.args) != 2 or total.args[0] is not S.One:
         return None
-    scale, rest = (total - 1).as_coeff_Mul()
+    scale, rest = total.args[1].as_coeff_Mul()
     exponent = exponent_of(rest)
     return (scale, exponent) if scale.is_Rational and scale > 0 and exponent is not None else None
 
 
 def _with_normal_cdf(total: Expr) -> list[Expr]:
     """The terms of a sum, with `c + c erf(z / sqrt(2))` gathered into `2 c Phi(z)`."""
-    constant, terms = total.as_coeff_Add()[0], list(total.args)
+    terms = list(total.args)
     for term in terms:
         coefficient, rest = term.as_coeff_Mul()
-        if isinstance(rest, sympy.erf) and constant in (coefficient, -coefficient):
+        if not isinstance(rest, sympy.erf):
+            continue
+        if (constant := total.as_coeff_Add()[0]) in (coefficient, -coefficient):
             z = sympy.expand_mul(coefficient / constant * sympy.sqrt(2) * rest.args[0])
             return [2 * constant * _PHI(z), *(t for t in terms if t not in (term, constant))]
     return terms
 
 
-def _names(expr: Expr) -> list[str]:
+@cacheit  # type: ignore[untyped-decorator]
+def _names(expr: Expr) -> tuple[str, ...]:
     symbols = (symbol for symbol in expr.free_symbols if not isinstance(symbol, Estimate))
-    return sorted((str(symbol.name) for symbol in symbols), key=_natural)
+    return tuple(sorted((symbol.name for symbol in symbols), key=_natural))
 
 
 def _natural(name: str) -> tuple[str, int, str]:
@@ -369,6 +376,6 @@ def _key(expr: Expr) -> Any:
     """An order on terms that does not print numbers, which may be too long for that."""
     if expr.is_Rational:
         return 0, expr
-    return (
-        (1, str(expr), ()) if expr.is_Atom else (2, type(expr).__name__, (*map(_key, expr.args),))
-    )
+    if expr.is_Atom:
+        return 1, expr.name if type(expr) is Symbol else str(expr), ()
+    return 2, type(expr).__name__, (*map(_key, expr.args),)

@@ -39,7 +39,7 @@ _SHAPES = {
 _COMMAND = re.compile(r"\\[A-Za-z]+$")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LatexWriter(Typesetter):
     """Writes only what pdflatex, KaTeX and MathJax all accept."""
 

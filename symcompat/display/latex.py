@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from symcompat.display.blocks import Block, Equations, Grid, Heading, Numbered, Paragraph
 from symcompat.display.escapes import latex_prose, prose
@@ -27,7 +26,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \AtBeginDocument{\abovedisplayshortskip=\abovedisplayskip}
 """
 WRITER = LatexWriter(ROOM, abridged=True)
-PAGE_WRITER = replace(WRITER, room=39)  # the margins above leave 39.5 ems
+PAGE_WRITER = WRITER.varied(room=39)  # the margins above leave 39.5 ems
 LIST_INDENT = 2.5
 KEPT_LINES = 12  # the most that are kept on one page
 ALIGNED_LINES = 200  # amsmath holds a whole alignment in memory, and reads it twice
@@ -116,7 +115,7 @@ def _parts(block: Block, writer: LatexWriter) -> Iterator[str]:
                 else:
                     yield _longtable(panel, writer)
         case Numbered(items, start) if items:
-            narrow = replace(writer, room=writer.room - LIST_INDENT)
+            narrow = writer.varied(room=writer.room - LIST_INDENT)
             body = "\n\n".join(
                 rf"\item[{number}.] {as_latex(item, narrow)}"
                 for number, item in enumerate(items, start)

@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
 def aligned(block: Equations, writer: Writer, indent: float) -> list[Line]:
     """Equations aligned at their first relations or, where that is too wide, flush left."""
-    writer, nodes = replace(writer, abridged=not block.whole), block.lines
+    writer, nodes = writer.varied(abridged=not block.whole), block.lines
     if writer.abridged and len(nodes) > MOST_LINES:
         note = Text(f"... and {len(nodes) - SHOWN_LINES:,} more lines")
         nodes = (*nodes[:SHOWN_LINES], note)
@@ -114,7 +114,7 @@ class Column:
         """Wrapped to a width. Fractions and numbers stay whole unless they are wider than it."""
         if self.span <= room:
             return self
-        narrow, cells = replace(writer, room=room - self.padding), []
+        narrow, cells = writer.varied(room=room - self.padding), []
         for node, (row,) in zip(self.nodes, self.cells, strict=True):
             lines = broken(row, narrow.room)
             is_over = max(map(width, lines)) > narrow.room
@@ -124,8 +124,8 @@ class Column:
 
 def panels(grid: Grid, writer: Writer, padding: float) -> list[Panel]:
     """A table, split by columns if it cannot be made to fit. Each part repeats the labels."""
-    writer = replace(writer, abridged=True)
-    inner = replace(writer, room=writer.room - padding)
+    writer = writer.varied(abridged=True)
+    inner = writer.varied(room=writer.room - padding)
     entries = list(zip(grid.header, *grid.rows, strict=True))
     count = min(grid.labels, len(entries))
     columns = [Column.of(cells, inner, padding) for cells in entries]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import IntEnum
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 
@@ -32,6 +33,8 @@ class Piece(NamedTuple):
 
 Row: TypeAlias = list[Piece]
 
+_WIDTH, _TALL = attrgetter("width"), attrgetter("tall")
+
 
 def joint(rank: int, hyphen: str = "") -> Row:
     """A place where a line may end."""
@@ -39,11 +42,11 @@ def joint(rank: int, hyphen: str = "") -> Row:
 
 
 def width(row: Row) -> float:
-    return sum(piece.width for piece in row)
+    return sum(map(_WIDTH, row))  # type: ignore[no-any-return]
 
 
 def is_tall(row: Row) -> bool:
-    return any(piece.tall for piece in row)
+    return any(map(_TALL, row))
 
 
 def joined(separator: Row, rows: Iterable[Row]) -> Row:
@@ -61,6 +64,8 @@ def broken(row: Row, room: float, indent: float = 0) -> list[Row]:
 
     Each line after the first begins with the place at which it was broken off.
     """
+    if width(row) <= room - 2:  # with space to spare for a hyphen, no place is even considered
+        return [row]
     lines, start = [], 0
     while (end := _line_end(row, start, room - indent * bool(start))) < len(row):
         lines.append([*row[start:end], Piece(row[end].hyphen)])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from symcompat.display.escapes import columns, visible
 from symcompat.display.pieces import Piece, Row, joined
-from symcompat.display.writer import E, Writer
+from symcompat.display.writer import E, Writer, remembered
 from symcompat.notation.characters import plain
 from symcompat.notation.functions import FOREIGN, FUNCTIONS, LINKS
 from symcompat.notation.syntax import (
@@ -49,6 +49,7 @@ class PlainWriter(Writer):
     def function(self, name: str) -> Row:
         return self.word(visible(name))
 
+    @remembered
     def name(self, text: str) -> Row:
         is_word = _NAME.fullmatch(text) and re.sub("[.']", "", text).isidentifier()
         if text == "..." or (is_word and text not in _RESERVED and plain(text) == text):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from symcompat.display.escapes import visible
 from symcompat.display.nodes import Iterated
 from symcompat.display.pieces import Piece, Rank, Row, is_tall, joined, joint, nested, width
-from symcompat.display.writer import SUMS, E, Writer
+from symcompat.display.writer import SUMS, E, Writer, remembered
 from symcompat.notation.characters import GREEK, spelled
 from symcompat.notation.syntax import (
     Bracket,
@@ -57,10 +58,10 @@ _ITALIC_EMS = {
 
 def ems(text: str) -> float:
     """About how wide `text` is in Computer Modern, erring on the wide side."""
-    return sum(_EMS.get(char, 1.05) for char in text)
+    return sum(map(_EMS.get, text, itertools.repeat(1.05)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Typesetter(Writer):
     """Stacks fractions and raises powers where they fit in a line. Widths are ems."""
 
@@ -77,6 +78,7 @@ class Typesetter(Writer):
     def readable(self, text: str) -> str:
         return visible(text)
 
+    @remembered
     def number(self, text: str) -> Row:
         mantissa, _, exponent = text.lower().rstrip("%").partition("e")
         row = super().number(mantissa)
@@ -84,11 +86,12 @@ class Typesetter(Writer):
             size = Number(exponent.lstrip("+-0") or "0")
             power = self.sign("-") * exponent.startswith("-") + self.row(size)
             row += self.operator("*") + self.attached("power", self.digits("10"), power)
-        return row + self.word("%") * text.endswith("%")
+        return row + self.word("%") if text.endswith("%") else row
 
     def is_compound(self, node: Node) -> bool:
         return super().is_compound(node) or (isinstance(node, Number) and "e" in node.text.lower())
 
+    @remembered
     def name(self, text: str) -> Row:
         if not (match := _LETTER.fullmatch(spelled(text))):
             return self.text(text)
@@ -98,6 +101,7 @@ class Typesetter(Writer):
             row = self.attached("index", row, self.digits(index))
         return self.attached("power", row, self.sign("′") * len(primes)) if primes else row
 
+    @remembered
     def function(self, name: str) -> Row:
         if name in _FUNCTION_LETTERS:
             return self.name(_FUNCTION_LETTERS[name])
@@ -143,7 +147,7 @@ class Typesetter(Writer):
         return super().quotient(node, top, bottom)
 
     def script(self, node: Node) -> Row:
-        return replace(self, flat=True).row(ungrouped(node))
+        return self.varied(flat=True).row(ungrouped(node))
 
     def attached(self, shape: str, base: Row, script: Row) -> Row:
         """`base` with an exponent or an index on its last piece."""
@@ -218,6 +222,7 @@ class Typesetter(Writer):
     def word(self, text: str) -> Row:
         return [Piece(self.words(text), ems(text))]
 
+    @remembered
     def sign(self, sign: str) -> Row:
         return [
             Piece(

@@ -7,7 +7,10 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from sympy import cacheit
 
 from symcompat.display.nodes import Cases, Iterated, Matrix, Phrase, Subscript
 from symcompat.display.pieces import Rank, Row, joined, joint, nested, width
@@ -39,7 +42,16 @@ COMPOUND = (*SUMS, Negation, Product, Quotient, Power, Iterated, Cases)
 _RANKS = {"and": Rank.CLAUSE, "or": Rank.CLAUSE, "|": Rank.CLAUSE, "*": Rank.FACTOR}
 
 
-@dataclass(frozen=True)
+W = TypeVar("W", bound="Writer")
+
+
+def remembered(spell: Callable[[W, str], Row]) -> Callable[[W, str], Row]:
+    """Spell each short text once, since the same names, numbers and signs keep recurring."""
+    known = cacheit(spell)
+    return lambda self, text: list((known if len(text) <= LONGEST_WORD else spell)(self, text))
+
+
+@dataclass(frozen=True, eq=False)
 class Writer(ABC):
     """Writes a formula along one line. A subclass says how each piece is spelled."""
 
@@ -47,6 +59,10 @@ class Writer(ABC):
     """The width of a line, in the unit of the pieces' widths."""
     abridged: bool = False
     """Whether the middle of a very long number, sum or list is left out."""
+
+    def varied(self: W, **changes: Any) -> W:
+        """A writer with other settings. It is the same one each time, so it remembers."""
+        return _varied(self, **changes)  # type: ignore[no-any-return]
 
     def write(self, node: Node) -> str:
         """`node`, unbroken."""
@@ -130,6 +146,7 @@ class Writer(ABC):
             return ends + self.text(f" ({count:,} digits)")
         return self.breakable(text, self.digits)
 
+    @remembered
     def text(self, text: str) -> Row:
         words = re.split(r"(?<= )(?=[^ ])", self.readable(text))
         return joined(joint(Rank.FACTOR), (self.breakable(word, self.word) for word in words))
@@ -146,6 +163,7 @@ class Writer(ABC):
         """A place where a product can be broken, if a sign is put in."""
         return joint(Rank.FACTOR, self.line(self.operator("*")).rstrip())
 
+    @remembered
     def infix(self, operator: str) -> Row:
         rank = Rank.TERM if operator in "+-" else _RANKS.get(operator, Rank.RELATION)
         return joint(rank) + self.operator(operator)
@@ -267,6 +285,9 @@ class Writer(ABC):
     def power(self, node: Power) -> Row: ...
     @abstractmethod
     def subscript(self, base: Row, index: Node) -> Row: ...
+
+
+_varied = cacheit(replace)
 
 
 def _first(node: Node) -> Node:

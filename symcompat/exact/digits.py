@@ -71,7 +71,8 @@ class Rounding:
         for attempt, bits in enumerate(
             [self.bits, 4 * self.bits, self.bits + 4096, self.bits + 2**16]
         ):
-            pending = [k for k in range(len(values)) if k not in found]
+            if not (pending := [k for k in range(len(values)) if k not in found]):
+                break
             for k, interval in zip(
                 pending, intervals([values[k] for k in pending], bits), strict=True
             ):

@@ -8,14 +8,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symcompat.errors import ModelError
-from symcompat.exact.expressions import defined, substitute
+from symcompat.exact.expressions import conjunction, defined, substitute
 from symcompat.exact.factors import Factor, factored
 from symcompat.exact.inequalities import (
     ANY,
@@ -28,13 +27,11 @@ from symcompat.exact.inequalities import (
     Fact,
     Signs,
     contradictory,
+    has_room,
     signs_in_box,
     times,
 )
 from symcompat.exact.zero import sign
-
-if TYPE_CHECKING:
-    from symcompat.probability.specification import Specification
 
 MOST_COMPARED = 64  # facts that are searched for ones that go without saying
 
@@ -61,18 +58,6 @@ class Domain:
         ]
         self.facts = tuple(dict.fromkeys([*self.assumed, *facts]))
         self._signs: dict[Expr, Signs] = {}
-
-    @classmethod
-    def of(cls, stated: Specification) -> Domain:
-        """Where a model's assumptions hold, its formulas are real and its entries positive."""
-        facts = [Fact(entry, POSITIVE) for entry in stated.positives]
-        covariates = {variable.symbol for variable in stated.covariates}
-        real = stated.real_where + [f for f in real_where(stated.positives) if f.signs != NONZERO]
-        facts += [fact for fact in real if covariates.isdisjoint(fact.expr.free_symbols)]
-        for symbol in stated.free_symbols:
-            if (signs := _declared(symbol)) != ANY:
-                facts.append(Fact(symbol, signs))
-        return cls(stated.assumptions, facts)
 
     def given(self, *conditions: Boolean) -> Domain:
         """The part where more comparisons hold."""
@@ -138,6 +123,14 @@ class Domain:
                 self._signs[expr] = signs & found
         return self._signs[expr]
 
+    def shows_all_signs(self, factor: Factor) -> bool:
+        """Whether a factor in several symbols really takes each of the signs not ruled out.
+
+        That is so if it is linear in each of them, and they range over an open box.
+        """
+        is_simple = len(factor.generators) > 1 and factor.is_multilinear
+        return is_simple and _is_open_box(self.about(factor.generators).facts)
+
     def _evident(self, expr: Expr) -> Signs:
         """The signs that the form of a formula and the stated facts allow."""
         if not expr.free_symbols:
@@ -174,7 +167,7 @@ class Domain:
             signs -= ZERO
         if len(signs) > 1:
             signs &= signs_in_box(factor, facts, self._evident)
-        if len(signs) > 1:
+        if len(signs) > 1 and not self.shows_all_signs(factor):
             signs = frozenset(
                 s for s in signs if not contradictory([*facts, Fact(expr, frozenset([s]))])
             )
@@ -205,6 +198,8 @@ class Domain:
                 if (found := sign(facts[0].expr)) is not None and found not in facts[0].signs:
                     return facts
                 continue
+            if _is_open_box(facts) and has_room(facts):
+                continue
             if contradictory(facts):
                 return facts
             # What the bounds on single symbols say of the other facts.
@@ -224,6 +219,15 @@ def real_where(exprs: Iterable[Expr]) -> list[Fact]:
             signs = NONNEGATIVE if part.exp.q > 1 else ANY
             facts.append(Fact(part.base, signs - ZERO if part.exp < 0 else signs))
     return [fact for fact in dict.fromkeys(facts) if fact.expr.free_symbols]
+
+
+def declared(symbols: Iterable[Symbol]) -> list[Fact]:
+    """The signs that a user's own symbols allow themselves."""
+    facts = []
+    for symbol in (symbol for symbol in symbols if symbol.is_real):
+        answers = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
+        facts.append(Fact(symbol, frozenset(s for s in ANY if answers[s] is not False)))
+    return [fact for fact in facts if fact.signs != ANY]
 
 
 def described(facts: Iterable[Fact]) -> Boolean:
@@ -254,7 +258,7 @@ def described(facts: Iterable[Fact]) -> Boolean:
         # A formula that has its sign wherever it is real must still be real.
         others += [f for f in real_where(e for e, _ in implied) if not box.signs(f.expr) <= f.signs]
         others = [fact for fact in others if fact not in implied]
-    return sympy.And(*bounds, *map(_comparison, others))
+    return conjunction(*bounds, *map(_comparison, others))
 
 
 def _comparison(fact: Fact) -> Boolean:
@@ -294,13 +298,10 @@ def _is_bound(expr: Expr) -> bool:
     return len(expr.free_symbols) == 1 and _is_linear(expr)
 
 
+def _is_open_box(facts: Iterable[Fact]) -> bool:
+    """Whether the facts are strict bounds, or rule out single values."""
+    return all(signs and 0 not in signs and _is_bound(expr) for expr, signs in facts)
+
+
 def _raised(signs: Signs, power: int) -> Signs:
     return frozenset(s ** abs(power) for s in signs if s or power > 0)
-
-
-def _declared(symbol: Symbol) -> Signs:
-    """The signs that a user's own symbol allows itself."""
-    answers = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
-    return frozenset(
-        s for s, answer in answers.items() if answer is not False or not symbol.is_real
-    )

@@ -12,6 +12,7 @@ import sympy
 from flint import fmpz
 from sympy import Add, Basic, Expr, Function, Mul, S, Symbol, Tuple
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 
 from symcompat.errors import ModelError
 from symcompat.exact.balls import ball_sign, rough_size
@@ -79,8 +80,8 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 def exponential(exponent: Expr) -> Expr:
     """`exp(exponent)`, within the limits."""
-    if exponent.is_Rational and exponent.q > 1 and abs(exponent.p) < limits.exponent * exponent.q:
-        return sympy.exp(exponent, evaluate=False)  # nothing would change, but only slowly
+    if exponent.is_Rational and abs(exponent.p) < limits.exponent * exponent.q:
+        return _exp(exponent)
     _require_low(exponent)
     limits.require("exponent", _largest_coefficient(exponent), "An exponent", "Rescale it")
     for term in Add.make_args(exponent):
@@ -91,9 +92,18 @@ def exponential(exponent: Expr) -> Expr:
 
 
 def _exp(exponent: Expr) -> Expr:
+    if exponent is S.Zero or exponent is S.One:
+        return S.Exp1 if exponent else S.One
+    if _is_polynomial(exponent):
+        return sympy.exp(exponent, evaluate=False)  # nothing would change, but only slowly
     found = sympy.exp(exponent)
     # SymPy leaves exp(0) behind when logarithms cancel.
-    return S.One if found == sympy.exp(0, evaluate=False) else found
+    return S.One if isinstance(found, sympy.exp) and found.args[0] is S.Zero else found
+
+
+def _is_polynomial(expr: Expr) -> bool:
+    factors = (factor for term in Add.make_args(expr) for factor in Mul.make_args(term))
+    return all(factor.is_Rational or factor.is_Symbol for factor in factors)
 
 
 def expit(predictor: Expr) -> Expr:
@@ -136,14 +146,37 @@ def require_shallow(expr: Basic) -> None:
         limits.require("nesting", depth // LAYERS_OF_A_CALL, "Depth of a formula", "Simplify it")
 
 
+def log(value: Expr) -> Expr:
+    """`sympy.log`, which is slow to find that it leaves most fractions as they are."""
+    return sympy.log(value, evaluate=not (value.is_Rational and value.p > 1))
+
+
+def added(terms: Collection[Expr]) -> Expr:
+    """`Add(*terms)`, which is slow for fractions."""
+    return sum(terms, S.Zero) if all(term.is_Rational for term in terms) else Add(*terms)
+
+
+def multiplied(factors: Collection[Expr]) -> Expr:
+    """`Mul(*factors)`, which is slow for fractions."""
+    return math.prod(factors, start=S.One) if all(f.is_Rational for f in factors) else Mul(*factors)
+
+
+def conjunction(*conditions: Boolean) -> Boolean:
+    """`And(*conditions)`, which would sort and compare the parts of even a single one again."""
+    kept = [condition for condition in conditions if condition is not S.true]
+    return kept[0] if len(kept) == 1 else sympy.And(*kept) if kept else S.true
+
+
 def logarithm(value: Expr) -> Expr:
     """The logarithm of a positive value, with the exponentials among its factors undone."""
     exponent, rest = _exponential_part(value)
-    return exponent + sympy.log(rest)
+    return exponent + log(rest)
 
 
 def merged(value: Expr) -> Expr:
     """A product with its exponentials gathered into one."""
+    if all(factor.as_base_exp()[0] is not S.Exp1 for factor in Mul.make_args(value)):
+        return value
     exponent, rest = _exponential_part(value)
     return _exp(exponent) * rest
 
@@ -180,12 +213,12 @@ def absolute(value: Expr) -> Expr:
 
 def _sum(*terms: Expr) -> Expr:
     _require_digits({number.q for number in _coefficients(terms)})
-    return Add(*terms)
+    return added(terms)
 
 
 def _product(*factors: Expr) -> Expr:
     _require_digits([max(abs(number.p), number.q) for number in _coefficients(factors)])
-    return math.prod(factors, start=S.One) if all(f.is_Rational for f in factors) else Mul(*factors)
+    return multiplied(factors)
 
 
 def _require_digits(factors: Collection[int]) -> None:
@@ -276,9 +309,8 @@ def _largest_coefficient(expr: Expr) -> float:
     """About the size of the largest constant that a term of `expr` is a multiple of."""
     largest = 0.0
     for term in Add.make_args(expr):
-        constant = (
-            term if term.is_Rational else Mul(*(f for f in Mul.make_args(term) if f.is_number))
-        )
+        numbers = [factor for factor in Mul.make_args(term) if factor.is_number]
+        constant = numbers[0] if len(numbers) == 1 else Mul(*numbers)
         if constant.is_Rational:
             largest = max(largest, min(abs(constant.p), constant.q * 10**18) / constant.q)
         else:

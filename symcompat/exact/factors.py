@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
-from sympy import Add, Dummy, Expr, Mul, Rational, S
+from sympy import Add, Dummy, Expr, Mul, Rational, S, cacheit
 
 from symcompat.errors import TooLarge
 from symcompat.exact.expressions import exponential, merged
@@ -25,11 +25,18 @@ class Factor(NamedTuple):
     terms: tuple[tuple[tuple[int, ...], int], ...]
 
     @property
-    def summands(self) -> list[Expr]:
-        return [
-            merged(Mul(c, *(g**k for g, k in zip(self.generators, powers, strict=True))))
+    def is_multilinear(self) -> bool:
+        """Whether the generators are symbols, and none is raised to a power."""
+        is_linear = all(k <= 1 for powers, _ in self.terms for k in powers)
+        return is_linear and all(generator.is_Symbol for generator in self.generators)
+
+    @property
+    @cacheit  # type: ignore[untyped-decorator]
+    def summands(self) -> tuple[Expr, ...]:
+        return tuple(
+            merged(Mul(c, *(g**k for g, k in zip(self.generators, powers, strict=True) if k)))
             for powers, c in self.terms
-        ]
+        )
 
     @property
     def expr(self) -> Expr:

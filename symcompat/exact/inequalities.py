@@ -185,6 +185,11 @@ def _expanded(linear: Sequence[tuple[Fraction | int, Fraction | int]]) -> list[F
     return found
 
 
+def has_room(bounds: Sequence[Fact]) -> bool:
+    """Whether strict bounds on single symbols leave each an interval."""
+    return all(low is None or high is None or low < high for low, high in _box(bounds).values())
+
+
 def _box(facts: Sequence[Fact]) -> dict[Expr, tuple[Fraction | None, Fraction | None]]:
     """Strict bounds on terms: each strict fact is read with the bounds on its other terms."""
     lows: dict[Expr, Fraction] = {}

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, Mul, Pow, S
 
 from symcompat.exact.numbers import fraction
 from symcompat.limits import limits
@@ -50,6 +50,7 @@ class Ring:
 
     def __init__(self, generators: Sequence[Expr]) -> None:
         self.generators = tuple(generators)
+        self._written: dict[tuple[Any, ...], Expr] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ring, (self.generators,)
@@ -102,7 +103,7 @@ class Ring:
     def expr(self, polynomial: Polynomial, names: Sequence[Expr] | None = None) -> Expr:
         """The expanded polynomial, in the generators or in other `names` for them."""
         names = self.generators if names is None else names
-        if all(name.is_Symbol for name in names) and len(polynomial) > COMPACT:
+        if all(name.is_Symbol for name in names) and len(set(names)) == len(names):
             return _assembled(polynomial, names)
         return Add(
             *(
@@ -110,6 +111,15 @@ class Ring:
                 for powers, c in polynomial.terms()
             )
         )
+
+    def unsimplified(self, polynomial: Polynomial) -> Expr:
+        """The expanded polynomial for finding digits, which is far quicker but not fit to show."""
+        terms = []
+        for powers, c in polynomial.terms():
+            pairs = zip(self.generators, powers, strict=False)
+            factors = [g if k == 1 else Pow(g, int(k), evaluate=False) for g, k in pairs if k]
+            terms.append(Mul._from_args([_rational(c), *factors], is_commutative=True))
+        return Add._from_args(terms, is_commutative=True)
 
     def compact(self, polynomial: Polynomial, names: Sequence[Expr] | None = None) -> Expr:
         """The polynomial written briefly, with what factors it and its parts have.
@@ -123,8 +133,9 @@ class Ring:
         if len(polynomial) == 1 or polynomial.total_degree() <= 1:
             return self.expr(polynomial, names)
         constant, factors = self.factors(polynomial)
-        parts = [self._nested(factor, names) ** k for factor, k in factors]
-        return Mul(constant, *parts)
+        written = ((self._nested(factor, names), k) for factor, k in factors)
+        parts = [part if k == 1 else part**k for part, k in written]
+        return parts[0] if constant == 1 and len(parts) == 1 else Mul(constant, *parts)
 
     def factors(self, polynomial: Polynomial) -> tuple[Expr, list[tuple[Polynomial, int]]]:
         """A constant and powers of factors, each with a positive last term.
@@ -148,12 +159,15 @@ class Ring:
         used = [k for k, degree in enumerate(polynomial.degrees()) if degree > 0]
         if len(used) == 1:
             return self.expr(polynomial, names)
-        constant = polynomial.subs(dict.fromkeys(used, 0))
-        if constant and len(self.factors(polynomial - constant)[1]) > 1:
-            part = constant
-        else:
-            part = min((polynomial.subs({k: 0}) for k in reversed(used)), key=len)
-        return self.compact(part, names) + self.compact(polynomial - part, names)
+        # The cells of a law share their factors.
+        if (key := (str(polynomial), *(names or ()))) not in self._written:
+            constant = polynomial.subs(dict.fromkeys(used, 0))
+            if constant and len(self.factors(polynomial - constant)[1]) > 1:
+                part = constant
+            else:
+                part = min((polynomial.subs({k: 0}) for k in reversed(used)), key=len)
+            self._written[key] = self.compact(part, names) + self.compact(polynomial - part, names)
+        return self._written[key]
 
 
 def lowest_terms(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial]:
@@ -177,12 +191,13 @@ def _rational(number: Any) -> Expr:
 
 def _assembled(polynomial: Polynomial, symbols: Sequence[Expr]) -> Expr:
     """What `Add` and `Mul` would build, without their search for like terms: there are none."""
-    order = sorted(range(len(symbols)), key=lambda k: _CANONICAL(symbols[k]))
+    used = (k for k, degree in enumerate(polynomial.degrees()) if degree > 0)
+    order = sorted(used, key=lambda k: _CANONICAL(symbols[k]))
     terms, constant = [], []
     for powers, coefficient in polynomial.terms():
         factors = [symbols[k] for k in order if powers[k] == 1]
         if higher := [symbols[k] ** int(powers[k]) for k in order if powers[k] > 1]:
-            factors += sorted(higher, key=_CANONICAL)
+            factors = sorted(factors + higher, key=_CANONICAL)
         if not factors:
             constant.append(_rational(coefficient))
             continue

@@ -129,9 +129,9 @@ class Weights:
             return Integer(value)
         return self.ring.compact(value, names) if self.ring else value
 
-    def expanded(self, value: Any) -> Expr:
-        """The same, with no search for a shorter way to write it."""
-        return self.ring.expr(value) if self.ring else S(value)
+    def unsimplified(self, value: Any) -> Expr:
+        """The same, in a form that is only fit for finding digits."""
+        return self.ring.unsimplified(value) if self.ring else S(value)
 
     def ratios(self, tops: Any, bottom: Any) -> list[Expr]:
         """Each of `tops` over `bottom`, in SymPy."""

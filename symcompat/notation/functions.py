@@ -8,7 +8,7 @@ from functools import partial
 import sympy
 from sympy import Expr, S
 
-from symcompat.exact.expressions import absolute, apply, erf, expit, exponential, logit, power
+from symcompat.exact.expressions import absolute, apply, erf, expit, exponential, log, logit, power
 
 
 def _normal_cdf(z: Expr) -> Expr:
@@ -18,8 +18,8 @@ def _normal_cdf(z: Expr) -> Expr:
 # Each function with its number of arguments.
 FUNCTIONS: dict[str, tuple[Callable[..., Expr], int]] = {
     "exp": (exponential, 1),
-    "log": (sympy.log, 1),
-    "ln": (sympy.log, 1),
+    "log": (log, 1),
+    "ln": (log, 1),
     "sqrt": (lambda x: power(x, S.Half), 1),
     "expit": (expit, 1),
     "logistic": (expit, 1),

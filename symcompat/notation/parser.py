@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -77,12 +77,12 @@ class Line:
 
 
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
-    """Put `place` before the message of any refusal of input."""
+def blaming(place: str | Callable[[], str]) -> Iterator[None]:
+    """Put `place` before the message of any refusal of input. A function gives it only then."""
     try:
         yield
     except (ModelError, TooLarge) as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(f"{place() if callable(place) else place}: {error}") from None
 
 
 def parse_lines(text: str) -> list[Line]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 
 class Node:
     """A formula as it is written, with its terms in order and nothing simplified."""
 
     __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]]  # the fields, which `dataclass` lists here
 
     def __add__(self, other: Node) -> Node:
         return Sum((*self.terms, other) if isinstance(self, Sum) else (self, other))
@@ -25,8 +26,8 @@ class Node:
         return Quotient(self, other)
 
     def children(self) -> Iterator[Node]:
-        for field in fields(self):  # type: ignore[arg-type]
-            value = getattr(self, field.name)
+        for name in self.__match_args__:
+            value = getattr(self, name)
             for part in value if isinstance(value, tuple) else (value,):
                 if isinstance(part, Node):
                     yield part
@@ -39,7 +40,7 @@ class Node:
                 return tuple(map(image, value))
             return function(value) if isinstance(value, Node) else value
 
-        return type(self)(*(image(getattr(self, f.name)) for f in fields(self)))  # type: ignore[arg-type]
+        return type(self)(*(image(getattr(self, name)) for name in self.__match_args__))
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in reading order."""

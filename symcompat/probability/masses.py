@@ -98,8 +98,9 @@ class Masses(ABC):
         if self.weights.rational:
             return [rounding.ratio(top, bottom) for top in tops]
         # Digits need no tidy formula, and SymPy is slow to invert a sum of exponentials.
-        inverse = Pow(self.weights.expanded(bottom), -1, evaluate=False)
-        return rounding.each([Mul(self.weights.expanded(t), inverse, evaluate=False) for t in tops])
+        inverse = Pow(self.weights.unsimplified(bottom), -1, evaluate=False)
+        above = map(self.weights.unsimplified, tops)
+        return rounding.each([Mul(top, inverse, evaluate=False) for top in above])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
 from symcompat.display.messages import brief
 from symcompat.errors import ModelError
-from symcompat.exact.domain import Domain, described, real_where
-from symcompat.exact.expressions import substitute
-from symcompat.exact.inequalities import POSITIVE, RELATIONS, Fact
+from symcompat.exact.domain import Domain, declared, described, real_where
+from symcompat.exact.expressions import conjunction, substitute
+from symcompat.exact.inequalities import NONZERO, POSITIVE, RELATIONS, Fact
 from symcompat.exact.numbers import centre, from_float
 from symcompat.exact.zero import sign
 from symcompat.notation.parser import blaming
@@ -86,7 +86,16 @@ class Specification(Result):
     def require_domain(self) -> None:
         """Refuse parameters that are proved to have no values at which the model makes sense."""
         if self.free_symbols:
-            Domain.of(self).require_values()
+            self.parameter_domain.require_values()
+
+    @cached_property
+    def parameter_domain(self) -> Domain:
+        """Where the assumptions hold, the formulas are real and the entries positive."""
+        facts = [Fact(entry, POSITIVE) for entry in self.positives]
+        covariates = {variable.symbol for variable in self.covariates}
+        real = self.real_where + [f for f in real_where(self.positives) if f.signs != NONZERO]
+        facts += [fact for fact in real if covariates.isdisjoint(fact.expr.free_symbols)]
+        return Domain(self.assumptions, [*facts, *declared(self.free_symbols)])
 
     @cached_property
     def free_symbols(self) -> set[Symbol]:
@@ -138,7 +147,7 @@ class Specification(Result):
         # An assumption that allows a boundary stays, to show that the entries leave it out.
         strict = [a for a in self.assumptions if isinstance(a, sympy.Lt | sympy.Gt)]
         others = (a for a in self.assumptions if a not in strict)
-        return sympy.And(*others, described([*Domain(strict).facts, *facts]))
+        return conjunction(*others, described([*Domain(strict).facts, *facts]))
 
     @cached_property
     def style(self) -> Style:

@@ -15,7 +15,7 @@ from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph
 from symcompat.display.formulas import Style, exact_text
 from symcompat.display.inline import plain_text
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.expressions import defined, expit, exponent_of, substitute
+from symcompat.exact.expressions import added, defined, expit, exponent_of, substitute
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.sweep import Array, Step
 from symcompat.exact.weights import objects
@@ -51,17 +51,24 @@ class Table(Conditional):
     @classmethod
     def of(cls, rows: Sequence[Row], normalize: bool = False, **fields: Any) -> Table:
         """A table of validated SymPy entries. With `normalize` they are only proportions."""
-        targets, predictors = fields["targets"], fields["predictors"]
-        checked, totals, loose, rescaled = [], [], False, False
-        for number, row in enumerate(rows):
-            entries, total = cls.validate(row, targets, predictors, number, normalize)
-            checked.append(entries)
-            totals.append(total)
-            loose |= _has_estimates(row)
-            rescaled |= total not in (0, 1) and not normalize
-        if loose:
+        spaces = fields["targets"], fields["predictors"]
+        checked = [cls.validate(row, *spaces, k, normalize) for k, row in enumerate(rows)]
+        return cls.validated(rows, checked, normalize, **fields)
+
+    @classmethod
+    def validated(
+        cls,
+        rows: Sequence[Row],
+        checked: Sequence[tuple[list[Expr], Expr]],
+        normalize: bool = False,
+        **fields: Any,
+    ) -> Table:
+        """The same, given what `validate` returned for each row."""
+        weights, totals = zip(*checked, strict=True)
+        if any(map(_has_estimates, rows)):
+            rescaled = not normalize and any(total not in (0, 1) for total in totals)
             fields.update(loose=tuple(row and tuple(row) for row in rows), rescaled=rescaled)
-        return cls.unchecked(checked, totals, **fields)
+        return cls.unchecked(weights, totals, **fields)
 
     @staticmethod
     def validate(
@@ -295,7 +302,7 @@ def _entry(value: Expr, normalize: bool, targets: Space, column: int) -> Expr:
 
 
 def _total(entries: Sequence[Expr], loose: Row, normalize: bool) -> Expr:
-    total = Add(*entries)
+    total = added(entries)
     if normalize:
         if all(entry == 0 for entry in entries):
             raise ModelError(

@@ -97,12 +97,13 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
     ends = {p for p in parts if isinstance(p, sympy.Le | sympy.Ge) and (p.lts, p.gts) in strict}
     parts -= ends
     nodes: list[Inline] = []
-    below = {p.lhs: p for p in sympy.ordered(parts) if isinstance(p, sympy.Lt) and p.rhs.is_number}
-    for part in sympy.ordered(parts.copy()):
+    listed = list(sympy.ordered(parts))
+    below = {p.lhs: p for p in listed if isinstance(p, sympy.Lt) and p.rhs.is_number}
+    for part in listed:
         if isinstance(part, sympy.Gt) and (upper := below.pop(part.lhs, None)) is not None:
             nodes.append(Relation(tuple(map(style.node, (part.rhs, *upper.args))), ("<", "<")))
             parts -= {part, upper}
-    for part in sympy.ordered(parts):
+    for part in (part for part in listed if part in parts):
         is_mixed = isinstance(part, sympy.Or) and domain is not part
         nodes.append(Group(style.node(part)) if is_mixed else style.node(part))
     rest = [Hint(", which are listed in .domain")] * (len(nodes) > SHOWN_CONDITIONS)
@@ -115,9 +116,8 @@ def domain_blocks(domain: Boolean, style: Style) -> list[Block]:
 def unused(names: set[str], candidates: str) -> str:
     """The first of some letters that is not already the start of a name."""
     stems = {name.rstrip("0123456789_") for name in names}
-    return next(
-        c for c in (*candidates, *(candidates[0] + "'" * k for k in range(1, 99))) if c not in stems
-    )
+    primed = (candidates[0] + "'" * k for k in itertools.count(1))
+    return next(c for c in itertools.chain(candidates, primed) if c not in stems)
 
 
 def names_in(law: Distribution) -> set[str]:
@@ -191,7 +191,8 @@ def exact_cells(law: Distribution) -> list[Block]:
         return []
     else:
         letters, parts = "rs", _roots(weights.values)
-    letter = unused(names_in(law), letters)
+    taken = names_in(law)
+    letter = unused(taken, letters)
     names = {part: Symbol(f"{letter}_{k}") for k, part in enumerate(parts, 1)}
     definitions = [style.valued(part, style.node(name)) for part, name in names.items()]
 
@@ -200,20 +201,29 @@ def exact_cells(law: Distribution) -> list[Block]:
             return value.xreplace(names)
         return weights.expr(value, [names.get(g, g) for g in weights.ring.generators])
 
-    scale: Node = Name(unused(names_in(law), "ZCKD"))
+    scale: Node = Name(unused(taken, "ZCKD"))
     if (divisor := named(bottom)).is_Rational:
         scale = style.node(divisor)
     else:
         definitions.insert(0, style.valued(divisor, scale))
-    entries = [
-        Number("1") if top == bottom else _over(style.node(named(top)), scale) for top in tops
-    ]
     where: list[Block] = [Paragraph("where"), Equations(*definitions)] if definitions else []
-    if all(len(list(entry.walk())) <= SHORT_CELL for entry in entries):
-        return [grid(law.space, entries), *where]
-    cells = (_over(style.node(named(value)), scale) for value in weights.values)
+
+    def entry(top: Any) -> Node:
+        return Number("1") if top == bottom else _over(style.node(named(top)), scale)
+
+    # The margins are only written out if the cells are short enough to have them.
+    cells = list(map(entry, weights.values))
+    if all(map(_fits, cells)):
+        known = {k + k // law.space.shape[-1]: cell for k, cell in enumerate(cells)}
+        entries = [known.get(k) or entry(top) for k, top in enumerate(tops)]
+        if all(map(_fits, entries)):
+            return [grid(law.space, entries), *where]
     lines = (equation(Probability(law.space.nodes(k)), cell) for k, cell in enumerate(cells))
     return [Equations(*lines), *where]
+
+
+def _fits(entry: Node) -> bool:
+    return next(itertools.islice(entry.walk(), SHORT_CELL, None), None) is None
 
 
 def _roots(cells: Array) -> list[Expr]:

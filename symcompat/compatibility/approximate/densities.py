@@ -28,7 +28,6 @@ from symcompat.compatibility.infinite.separation import (
 )
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.exact.balls import Interval
-from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.probability.conditional import Conditional
@@ -51,7 +50,7 @@ def decide(stated: Specification, central: Outcome) -> Outcome:
     repeated = len({c.target for c in stated.conditionals}) < len(stated.conditionals)
     if central.finding.status != "incompatible" or loose_table or repeated:
         return doubt
-    region = Region(stated.space + stated.covariates, Domain.of(stated))
+    region = Region(stated.space + stated.covariates, stated.parameter_domain)
     variances = {c.target[0]: _variance(c) for c in stated.conditionals}
     kernels = {c.target[0]: log_kernel(_standard(c), region, False) for c in stated.conditionals}
     expansion = Expansion(stated, kernels)

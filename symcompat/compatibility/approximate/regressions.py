@@ -77,7 +77,7 @@ def decide(stated: Specification, central: Finding, exact_route: Route) -> Findi
 
 def _ties(stated: Specification) -> list[_Tie]:
     covariates, ties = Covariates(stated.covariates), []
-    is_open = covariates.range_freely(Domain.of(stated))
+    is_open = covariates.range_freely(stated.parameter_domain)
     for term, coefficients in mates(stated).items():
         if len(coefficients) > 1:
             parts = covariates.aligned(list(coefficients.values()))

@@ -25,7 +25,6 @@ from symcompat.compatibility.parameters.conditions import Equation, settle
 from symcompat.compatibility.witnesses import Witness
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import substitute
 from symcompat.exact.matrices import inverse, reduced, symmetric
 from symcompat.exact.zero import equal
@@ -82,7 +81,7 @@ def undecided(reason: str) -> Outcome:
 
 def decide(stated: Specification) -> Outcome:
     """Whether one joint distribution has all the conditionals."""
-    region = Region(stated.space + stated.covariates, Domain.of(stated))
+    region = Region(stated.space + stated.covariates, stated.parameter_domain)
     region.domain.require_values()
     targets = [name for c in stated.conditionals for name in c.target]
     if len(targets) != len(stated.conditionals):

@@ -20,7 +20,6 @@ from symcompat.compatibility.approximate.radii import standard_error
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.exact.balls import ball_sign
-from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import Indicator, substitute
 from symcompat.exact.zero import sign
 from symcompat.notation.syntax import Call, Name, equation
@@ -69,7 +68,7 @@ class Expansion:
     def __init__(self, stated: Specification, kernels: Mapping[str, Expr]) -> None:
         self.stated, self.kernels = stated, kernels
         self.everything = stated.space + stated.covariates
-        self.region = Region(self.everything, Domain.of(stated))
+        self.region = Region(self.everything, stated.parameter_domain)
 
     @classmethod
     def of(cls, stated: Specification, region: Region, centred: bool = True) -> Expansion:
@@ -269,7 +268,7 @@ def _errors(stated: Specification) -> dict[tuple[Expr, str], Expr]:
     """The standard error of a term's coefficient in a variable's conditional, where it is known."""
     if not any(c.approximate for c in stated.conditionals):
         return {}
-    region = Region(stated.space + stated.covariates, Domain.of(stated))
+    region = Region(stated.space + stated.covariates, stated.parameter_domain)
     return {
         (atom, name): error
         for atom, found in Expansion.of(stated, region, centred=False).mates.items()

@@ -11,7 +11,6 @@ from symcompat.compatibility.finding import Finding
 from symcompat.compatibility.overlapping.parts import Route, cells_of, provided
 from symcompat.compatibility.parameters.covariates import Covariates
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.domain import Domain
 from symcompat.exact.weights import Weights, objects
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
@@ -62,7 +61,7 @@ def decide(stated: Specification, route: Route) -> Finding | None:
         stated.covariates.without(strata.names),
         tuple(a for model in models.values() for a in model.assumptions),
     )
-    Domain.of(together).require_values()
+    together.parameter_domain.require_values()
     findings = {k: route(model) for k, model in models.items()}
     worst = min(findings, key=lambda k: _WORST_FIRST.index(findings[k].status))
     found = findings[worst]

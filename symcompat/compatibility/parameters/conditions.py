@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import sympy
 from sympy import Expr, S
 
 from symcompat.compatibility.finding import Finding
@@ -18,6 +17,7 @@ from symcompat.compatibility.witnesses import SHOWN, Clashes, Witness
 from symcompat.display.blocks import Block, Paragraph
 from symcompat.display.messages import brief
 from symcompat.exact.domain import Domain
+from symcompat.exact.expressions import conjunction
 from symcompat.exact.zero import equal
 from symcompat.probability.specification import Specification
 
@@ -54,7 +54,7 @@ def settle(
 
     `everywhere` says that a failing equation leaves no joint at all, rather than fewer.
     """
-    domain, covariates = Domain.of(stated), Covariates(stated.covariates)
+    domain, covariates = stated.parameter_domain, Covariates(stated.covariates)
     if is_free := covariates.range_freely(domain):
         domain = covariates.at_all_levels(domain)
     needed: list[Equation] = []
@@ -80,7 +80,7 @@ def settle(
         return _failure(failed, stated, domain) if everywhere else _FEWER
     if doubt:
         return Finding("undecided", reason=doubt)
-    if (found := sympy.And(*conditions)) is S.true:
+    if (found := conjunction(*conditions)) is S.true:
         return whole
     return replace(whole, status="conditional", conditions=found, equations=tuple(equations))
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from sympy import Basic, Expr, Rational, Symbol, check_assumptions
 
 from symcompat.errors import SymcompatError
-from symcompat.exact.domain import Domain
 from symcompat.exact.expressions import by_name, defined, substitute
 from symcompat.exact.factors import factored
 from symcompat.exact.inequalities import NONZERO, ZERO, Fact, samples
@@ -31,7 +30,7 @@ def points(stated: Specification, nonzero: Sequence[Expr], starts: int) -> Itera
     may_vanish = {entry for entry in stated.positives if entry.free_symbols <= levels.keys()}
     facts = [
         Fact(expr, signs | ZERO if expr in may_vanish else signs)
-        for expr, signs in (*Domain.of(stated).facts, *stated.real_where)
+        for expr, signs in (*stated.parameter_domain.facts, *stated.real_where)
     ]
     facts += [Fact(u, NONZERO) for u in nonzero]
     facts = [f for f in facts if set() < f.expr.free_symbols <= stated.free_symbols]

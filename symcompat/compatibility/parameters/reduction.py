@@ -17,7 +17,7 @@ from symcompat.compatibility.parameters.dependence import Span, additive, is_lin
 from symcompat.compatibility.parameters.roots import Sides, factor_roots, sides, vanishing
 from symcompat.errors import ModelError
 from symcompat.exact.domain import Domain, linked
-from symcompat.exact.expressions import by_name, defined, exponent_of, substitute
+from symcompat.exact.expressions import by_name, conjunction, defined, exponent_of, substitute
 from symcompat.exact.factors import Factor, factored
 from symcompat.exact.polynomials import generators_of
 from symcompat.exact.zero import is_zero
@@ -56,8 +56,10 @@ def condition(equations: Sequence[Sides], domain: Domain) -> Boolean:
     if any(0 in fact.signs for fact in domain.facts):
         equations = [(a, b) for a, b in equations if domain.sign(a - b) != 0]
     span, kept = Span(), []
+    # Logarithms tie an equation to others, or undo its functions. Without either they add nothing.
+    is_lone = len(equations) == 1 and all(g.is_Symbol for g in generators_of(equations[0]))
     for equation in dict.fromkeys(map(_without_exponentials, equations)):
-        left_over = span.add(additive(equation, domain))
+        left_over = span.add(equation[0] - equation[1] if is_lone else additive(equation, domain))
         if left_over is None or (is_met := is_zero(left_over)) is None:
             kept.append(equation)
         elif not is_met:
@@ -70,7 +72,7 @@ def condition(equations: Sequence[Sides], domain: Domain) -> Boolean:
         needs_values = len(kept) > 1 or any(symbol.is_integer for symbol in symbols)
         if needs_values and len(symbols) == len(kept) and _is_light(kept):
             return _written(_cases(kept, domain, MOST_CASES))
-        return sympy.And(*relations)
+        return conjunction(*relations)
     return _written(_cases(kept, domain, MOST_CASES))
 
 
@@ -126,6 +128,8 @@ def _solutions(
 ) -> tuple[Symbol, list[Expr]] | None:
     """A symbol that a factor can be solved for, and its values, if that is worth doing."""
     symbols = factor.expr.free_symbols
+    if not rest and domain.shows_all_signs(factor) and not any(s.is_integer for s in symbols):
+        return None  # it is known to have solutions, and there is nothing to put them into
     everything = symbols | _symbols(rest)
     is_simple = is_linear(factor.expr) or len(symbols) == 1
     if not (len(everything) <= FEW_SYMBOLS or (is_simple and _is_light(rest))):
@@ -200,7 +204,7 @@ def _written(cases: Sequence[Case]) -> Boolean:
     sets = list(dict.fromkeys(frozenset(map(_relation, case)) for case in cases))
     sets = [case for case in sets if not any(other < case for other in sets)]
     shared = frozenset.intersection(*sets) if sets else frozenset()
-    return sympy.And(*shared, sympy.Or(*(sympy.And(*(case - shared)) for case in sets)))
+    return conjunction(*shared, sympy.Or(*(conjunction(*(case - shared)) for case in sets)))
 
 
 def _relation(equation: Sides) -> Boolean:

@@ -50,7 +50,7 @@ def solve(verdict: Verdict, parameter: Any) -> list[Expr]:
         _refuse(symbol, sympy.And(*others), is_free=len(others) == len(parts))
     if not parts:
         _refuse(symbol, verdict.conditions, is_free=True)
-    domain = Domain.of(stated).defining(verdict.conditions.atoms(Expr))
+    domain = stated.parameter_domain.defining(verdict.conditions.atoms(Expr))
     values = [
         value
         for case in _cases(sympy.And(*parts))

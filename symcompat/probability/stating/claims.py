@@ -6,12 +6,13 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from sympy import Add, Expr, Mul, S, Tuple
 
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.expressions import defined, expit, exponential, log_odds, substitute
+from symcompat.exact.expressions import added, defined, expit, exponential, log_odds, substitute
 from symcompat.notation import syntax
 from symcompat.notation.functions import INVERSES, LINKS
 from symcompat.notation.parser import Line, blaming
@@ -309,7 +310,7 @@ def _tabulated(claims: Sequence[Claim], fields: dict[str, Any]) -> Table:
                         f"{row_name(targets, predictors, row)} "
                         f"is repeated: line {earlier.line.number} already states it. Remove one."
                     )
-    rows = []
+    rows, checked = [], []
     for row in range(predictors.size):
         if row not in stated:
             with claims[0].line.blamed():
@@ -317,12 +318,12 @@ def _tabulated(claims: Sequence[Claim], fields: dict[str, Any]) -> Table:
                 raise ModelError(
                     f"the row {name} is missing. State it, or leave it open: {name} = ?"
                 )
-        lines = sorted({claim.line.number: claim.line for claim, _ in stated[row].values()}.items())
-        with lines[-1][1].blamed():
-            with blaming(row_name(targets, predictors, row)):
+        lines = (claim.line for claim, _ in stated[row].values())
+        with max(lines, key=lambda line: line.number).blamed():
+            with blaming(partial(row_name, targets, predictors, row)):
                 rows.append(_row(stated[row], targets))
-            Table.validate(rows[-1], targets, predictors, row)
-    return Table.of(rows, **fields)
+            checked.append(Table.validate(rows[-1], targets, predictors, row))
+    return Table.validated(rows, checked, **fields)
 
 
 def _entries(claim: Claim, both: Space) -> list[tuple[int, Expr | None]]:
@@ -358,7 +359,7 @@ def _row(stated: dict[int, tuple[Claim, Expr | None]], targets: Space) -> Row:
             f"nothing is stated for {names}. Only one level of a row can be left over."
         )
     if kind == "probability":
-        remainder = 1 - Add(*values.values())
+        remainder = 1 - added(values.values())
         return [values.get(column, remainder) for column in columns]
     if kind == "cumulative":
         sums = [S.Zero, *(values[column] for column in columns[:-1]), S.One]
