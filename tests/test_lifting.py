@@ -9,7 +9,7 @@ import pytest
 from flint import fmpq, fmpq_mat, fmpz
 
 from symcompat.exact.markov import lifting, refinement
-from symcompat.exact.markov.cycle import cycle_of
+from symcompat.exact.markov.cycle import cycle_of, shortened
 from symcompat.exact.markov.lifting import fixed_point
 from symcompat.exact.reduction import reduced
 from symcompat.exact.sweep import Step, Sweep
@@ -174,6 +174,17 @@ def test_numpy_integers_can_weight_a_random_scan():
 def test_what_floats_cannot_solve_is_declined():
     assert fixed_point(reversible(ring(4, 10**30))) is None
     assert fixed_point(reversible(ring(4, 2), "shuffled")) is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_steps_taken_two_at_a_time_keep_the_law(seed):
+    rng, shape = random.Random(seed), (2, 2, 2)
+    axes = [0, 1, 2, *rng.choices(range(3), k=seed % 4)]
+    sweep = Sweep(shape, tuple(table(rng, shape, (a,), lambda r: r.randint(1, 99)) for a in axes))
+    cycle = shortened(cycle_of(sweep))
+    assert len(cycle.links) == (len(axes) + 1) // 2
+    law = lifting._verified(cycle, next(lifting._candidates(cycle)))
+    assert coprime([int(weight) for weight in law]) == oracle(sweep)
 
 
 def test_the_exact_check_rejects_a_near_miss():

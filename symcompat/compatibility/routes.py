@@ -14,12 +14,14 @@ from symcompat.compatibility.overlapping import (
     strata,
 )
 from symcompat.compatibility.pieces import vanishes_on_a_piece
+from symcompat.compatibility.witnesses import first_square
 from symcompat.errors import TooLarge
 from symcompat.exact.numbers import centre
 from symcompat.exact.zero import equal
 from symcompat.limits import limits
 from symcompat.probability.masses import LogLinear, Masses
 from symcompat.probability.specification import Specification
+from symcompat.probability.table import Table
 
 _SYMBOLIC = (
     "conditionals that are not full overlap, which takes a linear program on numbers. "
@@ -82,6 +84,10 @@ def common_joint(stated: Specification) -> Masses | None:
             if not all(equal(terms[term], other) for other in others):
                 return None
         return LogLinear(stated.space, terms)
+    # Most tables fail on any one odds ratio, which spares the graph.
+    are_tables = all(isinstance(c, Table) for c in stated.conditionals[:2])
+    if are_tables and (square := first_square(stated)) and equal(*square.values) is False:
+        return None
     try:
         candidates = graph.Graph(stated)
     except TooLarge:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -151,6 +152,16 @@ class Loop(Witness):
         route = ", ".join(stops[:SHOWN]) + ", ..." * (len(stops) > SHOWN)
         words = f"Round the loop of cells {route} and back, a joint would make these two equal:"
         return [Paragraph(words), Equations(*lines)]
+
+
+def first_square(stated: Specification) -> Loop | None:
+    """The square at the first state that the first two full conditionals make, if they make one."""
+    axes = stated.space.axes(c.target[0] for c in stated.conditionals[:2])
+    shape = stated.space.shape
+    if len({axis for axis in axes if shape[axis] > 1}) < 2:
+        return None
+    a, b = (math.prod(shape[axis + 1 :]) for axis in axes)
+    return Loop(stated, (Move(0, b, a + b), Move(1, a + b, a), Move(0, a, 0), Move(1, 0, b)))
 
 
 @dataclass(frozen=True, repr=False)

@@ -245,8 +245,10 @@ def probability(weight: Any, total: Any) -> Expr:
     """`weight / total`, with a logistic pair written through `expit`."""
     if not isinstance(weight, Expr):
         return Rational(int(weight), int(total))
-    if total.is_Add and (u := exponent_of(total - 1)) is not None and weight in (1, total - 1):
-        return expit(-u if weight == 1 else u)
+    if total.is_Add and S.One in total.args:
+        odds = Add._from_args([term for term in total.args if term is not S.One])
+        if (u := exponent_of(odds)) is not None and weight in (S.One, odds):
+            return expit(-u if weight is S.One else u)
     return weight if total == 1 else weight / total
 
 

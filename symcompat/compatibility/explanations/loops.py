@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sympy import Expr, Mul
 
-from symcompat.compatibility.witnesses import SHOWN, Entry, Loop, Move
+from symcompat.compatibility.witnesses import SHOWN, Entry, Loop, first_square
 from symcompat.display.blocks import Inline, listing
 from symcompat.display.formulas import product
 from symcompat.display.nodes import Subscript
@@ -28,8 +28,7 @@ def only_square(stated: Specification) -> Loop | None:
         stated.is_full(c) and c.positive for c in conditionals
     ):
         return None
-    a, b = (2, 1) if targets[0] == stated.space.names[:1] else (1, 2)
-    return Loop(stated, (Move(0, b, 3), Move(1, 3, a), Move(0, a, 0), Move(1, 0, b)))
+    return first_square(stated)
 
 
 def compare(work: Working, loop: Loop) -> tuple[Node, Node]:

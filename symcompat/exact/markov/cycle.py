@@ -17,6 +17,8 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +27,7 @@ from symcompat.exact.sweep import Array, Step, Sweep
 # Totals up to this many bits (twelve decimals) are held in int64. That leaves residuals 23 bits of
 # headroom; with 15, ill-conditioned chains were seen to overflow, and so lose their digits.
 NARROW = 40
+PAIRED = 32  # the widest totals that are worth the headroom they cost, to take two steps in one
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +93,45 @@ def cycle_of(sweep: Sweep) -> Cycle | None:
     return Cycle(tuple(links), tuple(totals), width, law, (-1 - cut) % len(links))
 
 
+def shortened(cycle: Cycle) -> Cycle:
+    """A ring with the same head and law, in which binary steps are taken two at a time.
+
+    That takes no more multiplications, and half as many calls into NumPy.
+    """
+    is_binary = all(len(link.blocks) == 1 and len(link.blocks[0][0]) == 2 for link in cycle.links)
+    if not is_binary or 3 * cycle.width > 62:
+        return cycle
+    stages, end, is_open = [], 0, False
+    for k, (link, totals) in enumerate(zip(cycle.links, cycle.totals, strict=True)):
+        stage = _Stage(*link.blocks[0], totals)
+        stages.append(stage.after(stages.pop()) if is_open else stage)
+        is_open = not is_open and k != cycle.end
+        end = len(stages) - 1 if k == cycle.end else end
+    width = max(int(stage.totals.max()) for stage in stages).bit_length()
+    if width > PAIRED:
+        return cycle
+    links, sums = zip(*(stage.widened(width) for stage in stages), strict=True)
+    return Cycle(links, sums, width, cycle.law, end)
+
+
+class _Stage(NamedTuple):
+    sources: Array
+    weights: Array
+    totals: Array
+
+    def after(self, earlier: _Stage) -> _Stage:
+        """Both in one. Each share needs a common multiple of just the totals that it draws on."""
+        divisors = earlier.totals[self.sources]
+        common = np.lcm.reduce(divisors)
+        weights = earlier.weights[:, self.sources] * (self.weights * (common // divisors))
+        rows = (a.reshape(-1, len(common)) for a in (earlier.sources[:, self.sources], weights))
+        return _Stage(*map(np.ascontiguousarray, rows), self.totals * common)
+
+    def widened(self, width: int) -> tuple[Link, Array]:
+        shifts = width - bit_lengths(self.totals)
+        return Link(((self.sources, self.weights << shifts),)), self.totals << shifts
+
+
 def bit_lengths(integers: Array) -> Array:
     """The length in bits of each of a cycle's integers."""
     if integers.dtype == object:
@@ -98,10 +140,16 @@ def bit_lengths(integers: Array) -> Array:
 
 
 def _product(sources: Array, weights: Array, vector: Array) -> Array:
-    terms: Array = vector.take(sources, axis=0)
+    terms: Array = vector.take(sources, 0)
     terms *= weights if vector.ndim == 1 else weights[..., None]
-    # Binary variables are the usual case, and there a plain sum is twice as quick.
-    return terms[0] + terms[1] if len(terms) == 2 else np.add.reduce(terms)  # type: ignore[no-any-return]
+    # Either of these sums is twice as quick as the general one.
+    if len(terms) == 2:
+        return terms[0] + terms[1]  # type: ignore[no-any-return]
+    is_floats = vector.ndim == 1 and terms.dtype.kind == "f"
+    return _ones(len(terms)).dot(terms) if is_floats else np.add.reduce(terms)  # type: ignore[no-any-return]
+
+
+_ones = lru_cache(np.ones)
 
 
 def _widened(step: Step, width: int, dtype: type) -> Step:

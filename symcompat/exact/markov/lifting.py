@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 from flint import fmpz, fmpz_mat
 
-from symcompat.exact.markov.cycle import Cycle, cycle_of
+from symcompat.exact.markov.cycle import Cycle, cycle_of, shortened
 from symcompat.exact.markov.refinement import Digit, assemble, digits
 from symcompat.exact.sweep import Array, Sweep
+from symcompat.exact.weights import objects
 from symcompat.progress import progress
 
 DENSE = 4096  # the largest head that is inverted: 128 MB, repaid over thousands of digits
-PROBES = 4  # more save digits but slow the lattice; 3 to 6 are within 15% on 10 variables
+PROBES = 3  # more save digits but slow the lattice: 4 cost 6% on 10 variables, and 6 cost 25%
 BATCH = 16  # digits between lattice reductions; 8 to 32 are within 15%
 COEFFICIENT = 32  # bounds the probes' coefficients, so that their sums fit in int64
 
@@ -41,7 +42,7 @@ def fixed_point(sweep: Sweep) -> list[int] | None:
     cycle = cycle_of(sweep)
     if cycle is None:
         return None
-    for shares in _candidates(cycle):
+    for shares in _candidates(shortened(cycle)):
         if (law := _verified(cycle, shares)) is not None:
             divisor = fmpz(0)
             for weight in law:
@@ -90,7 +91,7 @@ class _Lattice:
         """Take in more digits, and return the denominator if one stands out."""
         values = np.array([digit.values for digit in batch])
         # Digits have up to 53 bits, so each half is summed on its own to stay within int64.
-        high, low = (half @ self.coefficients for half in np.divmod(values, 1 << 26))
+        high, low = (half @ self.coefficients for half in (values >> 26, values & (1 << 26) - 1))
         probes = np.zeros(PROBES, object)
         for digit, row in zip(batch, (high.astype(object) << 26) + low, strict=True):
             probes = (probes << digit.shift) + row
@@ -99,7 +100,7 @@ class _Lattice:
         self.basis[:, 1:] <<= sum(digit.shift for digit in batch)
         self.basis[:, 1:] += self.basis[:, :1] * probes
         _, change = fmpz_mat((self.basis >> spare).tolist()).lll(transform=True, delta=0.75)
-        self.basis = np.array((change * fmpz_mat(self.basis.tolist())).tolist(), object)
+        self.basis = objects(change.entries()).reshape(self.basis.shape) @ self.basis
         first, second = self._lengths()[:2]
         # Rows of a reduced basis differ by a few bits, unless one is short for a reason.
         return abs(self.basis[0, 0]) if first + 32 < second else None

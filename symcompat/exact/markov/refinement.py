@@ -79,6 +79,7 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
     shift, values = 0, np.zeros(len(totals), np.int64)
     values[head][pivot] = 1
     residual, error = np.zeros_like(totals), np.empty(len(totals))
+    divisors = totals if totals.dtype == object else totals.astype(float)
     parts = [error[stage] for stage in stages]
     while True:
         yield Digit(shift, values[head].copy())
@@ -89,7 +90,7 @@ def digits(cycle: Cycle, dense: bool) -> Iterator[Digit]:
         residual += ring(exact)
 
         # Carry all residuals to the head, solve there, and spread the correction round the ring.
-        error[:] = residual / totals
+        error[:] = residual / divisors
         carried = parts[0]
         for link, part in zip(links[1:], parts[1:], strict=True):
             carried = link(carried)
