@@ -490,3 +490,10 @@ print([name for name in sys.modules if name.startswith("symcompat.") and "checke
 def test_a_point_is_found_in_a_narrow_curved_domain():
     verdict = sc.model("P(X=1 | Y) = 2s^2 - 1/2 \n P(Y=1 | X) = 8 - 15s^2").check()
     assert sc.recheck(verdict.certificate())
+
+
+@pytest.mark.parametrize("levels", ["", "w in {0, 1}"])
+def test_rounded_tables_are_refuted_at_one_value_of_a_covariate(levels):
+    text = f"given w \n {levels} \n logit P(X=1|Y) = 0.5 Y + 0.5 w \n probit P(Y=1|X) = 1.0 X"
+    certificate = sc.model(text, rounded=True).check().certificate()
+    assert certificate["status"] == "incompatible" and sc.recheck(certificate)

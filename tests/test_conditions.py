@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 import random
+from statistics import NormalDist
 
 import pytest
 import sympy
@@ -382,3 +383,30 @@ def test_a_witness_is_a_result_like_any_other():
     assert witness.free_symbols == {b}
     assert witness.subs(b=2).values == verdict.subs(b=2).witness.values == (exp(2), exp(3))
     assert str(witness.explain()) == str(verdict.explain())
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["logit P(X=1|Y) = Y", "probit P(Y=1|X) = b X", "assume b > 5"],
+        ["given w", "w in {0, 1}", "logit P(X=1|Y) = Y", "probit P(Y=1|X) = b X + w X"],
+        [
+            *("given w", "w in {m, f}", "cloglog P(X=0|Y) = -0.4 + 0.5 Y"),
+            "cloglog P(Y=0|X) = 0.3 + b X + 0.52 [w=m] X",
+        ],
+    ],
+)
+def test_a_solution_that_fails_another_requirement_is_no_solution(lines):
+    assert check(*lines).status == "incompatible"
+
+
+def test_a_probit_slope_is_solved_for_inside_its_domain():
+    (slope,) = check("logit P(X=1|Y) = Y", "probit P(Y=1|X) = b X", "assume b < 5").solve("b")
+    assert float(slope) == pytest.approx(NormalDist().inv_cdf(1 / (1 + math.exp(-1))))
+
+
+def test_an_equation_between_constants_is_never_a_condition():
+    unknown = sympy.zeta(3)  # which no ball encloses
+    x, y = sympy.symbols("X Y")
+    pair = [sc.logit("X", b * y), sc.logit("Y", unknown * x), sc.logit("Y", x)]
+    assert sc.Model(pair).check().status == "undecided"

@@ -238,3 +238,15 @@ def test_sweeps_within_names_what_is_missing():
 
 def test_the_distance_to_a_list_of_cells():
     assert sc.model(STABLE_CHAIN).stationary().distance([0.25] * 4) == Rational(39, 164)
+
+
+def test_digits_need_a_parameter_that_the_first_state_never_meets():
+    chain = sc.chain([["1/2", "1/2"], ["p", "1 - p"]])
+    for ask in (lambda: chain.simulate(20, 0), lambda: chain.sweeps_within("0.01")):
+        with pytest.raises(sc.ModelError, match="need values for p"):
+            ask()
+
+
+def test_orders_are_compared_at_the_named_levels_of_a_covariate():
+    text = "given w \n w in {m, f} \n P(X=1|Y) = 0.2 + 0.1 [w=m] Y \n P(Y=1|X) = 0.3 + 0.1 X"
+    assert len(sc.model(text).compare_orders().groups) == 2

@@ -12,6 +12,7 @@ import pytest
 import sympy
 from sympy import E, Rational, exp, log, pi, sqrt
 from sympy.abc import a, b
+from sympy.core.symbol import Str
 
 import symcompat as sc
 from symcompat.exact import expressions
@@ -169,3 +170,10 @@ def test_algebraic_numbers_are_told_from_zero_however_close():
 def test_real_roots_are_numbered_as_sympy_numbers_them():
     for root in sympy.Poly(a**7 - 7 * a**5 + 11 * a**3 - 3 * a + HALF).real_roots():
         assert abs(float(Rounding(12).of(root)) - float(root.evalf(15))) < 1e-10
+
+
+def test_indicators_are_tried_only_at_levels():
+    w, names = sympy.Symbol("w"), sympy.Tuple(Str("m"), Str("f"))
+    male, female = (expressions.Indicator(w, level, names) for level in names)
+    assert is_zero(male * exp(a) - female) is False
+    assert is_zero(male * female) is not False and is_zero(male + female - 1) is not False

@@ -694,3 +694,18 @@ def test_the_gamma_function_is_not_read_as_a_parameter_in_a_kernel():
     with pytest.raises(sc.ModelError, match="factorial"):
         sc.model("N in {0, 1, ...} \n P(N) ∝ gamma(N + 1/2)/N!/2^N")
     assert sc.model("P(X) ∝ exp(gamma*(1 - X))").free_symbols == {sympy.Symbol("gamma")}
+
+
+def test_the_law_within_a_sweep_needs_finite_states():
+    with pytest.raises(sc.Unsupported, match="finite list of states"):
+        model("X ~ Exponential(rate=1); Y | X ~ Poisson(X)").scan().within_sweep()
+
+
+def test_a_scan_with_no_known_law_can_still_be_shown():
+    scan = model("X | Y ~ Exponential(rate=1 + Y); Y | X ~ Exponential(rate=1 + 2X)").scan()
+    assert "updates X and then Y" in repr(scan) and "incompatible" in repr(scan)
+
+
+def test_many_probit_terms_are_shown_to_be_independent():
+    text = "probit P(X=1|Y) = 0.25 - 0.5 Y - 0.5 w; Y | X ~ Exponential(scale=2 + 2 X)"
+    assert model("given w; w in {0, 1};" + text).check().status == "incompatible"

@@ -223,3 +223,22 @@ def test_kernels_are_not_read_as_probabilities():
     low, high = Estimate(Rational(3, 10), radius), Estimate(Rational(7, 10), radius / 100)
     kernel = sc.conditional("X", None, low * (1 - X) + high * X, normalize=True)
     assert sc.Model([kernel, sc.table("X", None, [0.28, 0.72])]).check().status != "incompatible"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "logit P(X=1|Y) = 0.0 w Y \n logit P(Y=1|X) = 0.03 w X",
+        "P(X=1|Y) = 0.5 + 0.0 w Y \n P(Y=1|X) = 0.5 + 0.003 w X",
+    ],
+)
+def test_a_covariate_is_replaced_where_its_estimate_is_zero(text):
+    there = sc.model("given w \n" + text, rounded=True).subs(w=1)
+    assert there.check().status == "approximate" and '"w"' not in there.to_json()
+
+
+def test_an_approximate_value_must_meet_the_assumptions():
+    model = sc.model("logit P(X=1|Y) = a Y \n logit P(Y=1|X) = X \n assume a > 1")
+    with pytest.raises(sc.ModelError, match="break the assumption"):
+        model.subs(a=math.log(2))
+    assert "assume" not in str(model.subs(a=math.log(3)))

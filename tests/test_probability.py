@@ -244,3 +244,14 @@ def test_sets_of_levels_stand_anywhere_in_an_event():
     assert loose.bounds("X in {1, 2} & Y=1") == (Rational(1, 6), Rational(1, 2))
     normal = sc.model("X ~ Normal(0, var=1)").check().joint
     assert normal.prob("X > 0 | X in (-1, 1)", 5) == normal.prob("X > 0", 5)
+
+
+def test_an_entry_of_many_pages_is_shown_as_a_decimal_or_not_at_all():
+    def shown(entry):
+        for k in range(8):
+            entry = (entry + exp(-k - 1)) / (2 + entry)
+        return entry, str(sc.table("X", None, [1 - entry, entry]))
+
+    entry, text = shown(exp(-1))
+    assert f"≈ {float(entry):.4f}" in text
+    assert "too long to show" in shown(a)[1]

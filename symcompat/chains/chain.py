@@ -20,6 +20,7 @@ from symcompat.chains.absorption import absorption
 from symcompat.chains.classes import Classes
 from symcompat.chains.evolution import Pushed, first_within
 from symcompat.chains.operator import Operator
+from symcompat.chains.powers import Powers
 from symcompat.chains.starts import as_start
 from symcompat.chains.stationary import Stationary
 from symcompat.display.blocks import Block, Paragraph
@@ -27,6 +28,7 @@ from symcompat.display.document import Displayed
 from symcompat.display.formulas import Style
 from symcompat.display.hints import Hint
 from symcompat.errors import ModelError, NotUnique, Unsupported, quoted
+from symcompat.exact.balls import require_values
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights
@@ -227,7 +229,7 @@ class Chain(Result):
             raise ModelError(
                 f"The tolerance {quoted(tolerance)} must be a positive fraction or decimal."
             )
-        self.after(1, self.space.label(0)).masses.require_values()
+        self._require_values()
         if start is None:
             self.space.require("kernel_states", "Starts to try", "Give a start")
             if (period := max(self.periods)) > 1:
@@ -250,7 +252,8 @@ class Chain(Result):
                 "A simulation needs at least one sweep, and a whole number for its seed."
             )
         first = as_start(self.space.label(0) if start is None else start, self.space)
-        self.after(1, first).masses.require_values()
+        self._require_values()
+        first.masses.require_values()
         return Trace(self, int(sweeps), first, int(seed))
 
     def law(self, masses: Masses, origin: Origin) -> Distribution:
@@ -264,6 +267,14 @@ class Chain(Result):
     def _masses(self) -> list[Masses]:
         known = self.known_law()
         return [known] if known else [Stationary(self, label) for label in range(len(self.periods))]
+
+    def _require_values(self) -> None:
+        """Refuse to work in digits if any probability of a move depends on a parameter."""
+        if self.free_symbols:  # which may all cancel, or be in no step
+            try:
+                Powers.below(self.sweep, 1)
+            except ModelError:
+                require_values(self.free_symbols)
 
     def _require_convergence(self, start: Masses) -> None:
         """A periodic class converges only if each of its phases gets the same mass."""

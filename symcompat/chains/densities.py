@@ -17,6 +17,7 @@ from symcompat.chains.regressions import RegressionDiagnosis
 from symcompat.chains.scan import Scan
 from symcompat.display.blocks import Block, Equations, Paragraph
 from symcompat.display.document import Displayed
+from symcompat.display.hints import hinted
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.markov.autoregression import Autoregression
 from symcompat.probability.infinite.gaussian import Gaussian, Regressions
@@ -123,7 +124,10 @@ class DensityScan(Scan):
         return verdict.example
 
     def blocks(self) -> Sequence[Block]:
-        return self.summary(self.stationary_laws())
+        try:
+            return self.summary(self.stationary_laws())
+        except Unsupported as error:  # the scan can still be looked at
+            return [self.description(), Paragraph(*hinted(str(error)))]
 
     def summary(self, laws: Iterable[Displayed]) -> list[Block]:
         lead, shown = self.description().parts, [b for law in laws for b in law.blocks()]

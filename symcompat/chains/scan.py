@@ -127,6 +127,7 @@ class Scan(Chain):
 
     def within_sweep(self) -> list[Distribution]:
         """The law after each update of a settled fixed scan. The last is the stationary law."""
+        self.space.require_finite("The law within a sweep")
         if self.kind != "fixed":
             raise Unsupported(
                 "Only a fixed scan has the same updates in every sweep. Use .stationary()."

@@ -145,7 +145,8 @@ def _reasons(stated: Specification, proof: Any, numbers: Sequence[int]) -> Itera
             yield {"multipliers": _multipliers(stated, values, numbers)}, ()
         case Groups(obstacles):
             yield _obstacles(stated, list(obstacles), numbers)
-        case Loop(smaller):
+        case Loop(smaller) if set(smaller.conditionals) <= set(stated.conditionals):
+            # Any other is at one value of the covariates, where `_at_covariates` finds it again.
             numbers = [numbers[stated.conditionals.index(c)] for c in smaller.conditionals]
             yield _obstacles(smaller, [proof], numbers)
         case Clashes():

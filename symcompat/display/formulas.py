@@ -20,6 +20,7 @@ from symcompat.errors import SymcompatError
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import Indicator, exponent_of
 from symcompat.exact.numbers import Estimate, first_place, numeral
+from symcompat.exact.polynomials import generators_of
 from symcompat.notation.characters import GREEK
 from symcompat.notation.syntax import (
     Call,
@@ -241,7 +242,9 @@ def product(factors: list[Node]) -> Node:
 
 def approximation(value: Expr) -> Decimal | None:
     """A constant to four places, or to three digits if it is tiny or huge."""
-    if not isinstance(value, Expr) or value.is_Matrix or value.is_Float or value.free_symbols:
+    if not isinstance(value, Expr) or value.is_Matrix or value.is_Float:
+        return None
+    if any(part.free_symbols for part in generators_of([value])):  # each shared part only once
         return None
     try:
         fixed = Rounding(PLACES, fixed=True).of(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -12,12 +12,13 @@ import sympy
 from flint import arb, ctx, fmpq, fmpz_poly
 from sympy import Expr, S
 
-from symcompat.errors import Unsupported
+from symcompat.errors import ModelError, Unsupported
 
 Interval = tuple[Fraction, Fraction]
 
 WIDEST = 2**22  # binary exponents past this are not written out as fractions
 
+_ALIKE = "exp log erf erfc erfinv gamma sin cos tan atan tanh"  # named so in SymPy and in FLINT
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.Add: lambda *terms: sum(terms),
     sympy.Mul: lambda *factors: math.prod(factors),
@@ -37,10 +38,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     type(S.Pi): arb.pi,
     type(S.Exp1): arb.const_e,
     type(S.EulerGamma): arb.const_euler,
-    **{
-        getattr(sympy, name): getattr(arb, name)
-        for name in ("exp", "log", "erf", "erfc", "gamma", "sin", "cos", "tan", "atan", "tanh")
-    },
+    **{getattr(sympy, name): getattr(arb, name) for name in _ALIKE.split()},
 }
 
 
@@ -78,6 +76,29 @@ def ball_sign(expr: Expr, bits: int, point: Mapping[Expr, Expr] | None = None) -
     return 1 if ball > 0 else -1 if ball < 0 else None
 
 
+def has_independent_columns(rows: Sequence[Sequence[Expr]], bits: int) -> bool:
+    """Whether elimination in balls proves that of a matrix of constants."""
+    width = len(rows[0]) if rows else 1
+    flat = balls([entry for row in rows for entry in row], bits)
+    left = [flat[k : k + width] for k in range(0, len(flat), width)]
+    with ctx.workprec(bits):
+        for _ in range(width):
+            if (pivot := next((row for row in left if row[0] > 0 or row[0] < 0), None)) is None:
+                return False
+            left = [
+                [a - row[0] / pivot[0] * b for a, b in zip(row[1:], pivot[1:], strict=True)]
+                for row in left
+                if row is not pivot
+            ]
+    return True
+
+
+def require_values(symbols: Iterable[Expr]) -> None:
+    """Refuse to give digits while there are parameters."""
+    if names := ", ".join(sorted(map(str, symbols))):
+        raise ModelError(f"Digits need values for {names}. Give them with .subs().")
+
+
 def rough_size(constant: Expr) -> float:
     """A lower bound on the absolute value of a constant, to compare with a limit."""
     (ball,) = balls([constant], 64)
@@ -102,7 +123,8 @@ def floors(exprs: Sequence[Expr], bits: int) -> list[int]:
         for expr, ends in zip(pending, intervals(pending, bits + extra), strict=True):
             if ends is not None and (ends[1] - ends[0]) * 2**bits < 1:
                 found[expr] = max(0, math.floor(ends[0] * 2**bits))
-    if any(expr not in found for expr in exprs):
+    if pending := [expr for expr in exprs if expr not in found]:
+        require_values(set().union(*(expr.free_symbols for expr in pending)))
         raise Unsupported("The digits of a probability could not be certified.")
     return [found[expr] for expr in exprs]
 

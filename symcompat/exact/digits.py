@@ -12,7 +12,7 @@ from flint import fmpz
 from sympy import Expr, Float, Function, Rational, cacheit
 
 from symcompat.errors import ModelError, Unsupported, quoted
-from symcompat.exact.balls import Interval, intervals
+from symcompat.exact.balls import Interval, intervals, require_values
 from symcompat.exact.numbers import decimal, numeral
 from symcompat.exact.zero import is_zero
 from symcompat.limits import limits
@@ -89,8 +89,7 @@ class Rounding:
                         found[k] = self.ratio(tie.numerator, tie.denominator)
         for k, value in enumerate(values):
             if k not in found:
-                if names := ", ".join(sorted(map(str, value.free_symbols))):
-                    raise ModelError(f"Digits need values for {names}. Give them with .subs().")
+                require_values(value.free_symbols)
                 raise Unsupported("The digits of this value could not be certified.")
         return [found[k] for k in range(len(values))]
 

@@ -9,9 +9,10 @@ Any other algebraic number is zero if a ball shows it to be smaller than its hei
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 
@@ -21,10 +22,11 @@ from sympy import Add, Expr, Rational, S
 
 from symcompat.errors import TooLarge
 from symcompat.exact.balls import ball_sign, intervals
-from symcompat.exact.expressions import by_name, substitute
+from symcompat.exact.expressions import Indicator, by_name, substitute
 from symcompat.exact.polynomials import Ring, generators_of
 
 PRECISIONS = (64, 512, 4096, 32768)
+TRIED = 16  # configurations of levels, in the search for a value that is not zero
 
 
 def is_zero(expr: Expr) -> bool | None:
@@ -38,7 +40,8 @@ def is_zero(expr: Expr) -> bool | None:
     """
     if expr.is_Rational:
         return bool(expr.p == 0)
-    symbols = sorted({s for g in generators_of([expr]) for s in g.free_symbols}, key=by_name)
+    generators = generators_of([expr])
+    symbols = sorted({s for g in generators for s in g.free_symbols}, key=by_name)
     # A point at which the value is not zero is a proof. Any point will do.
     point = {s: Rational(k * k + 3 * k + 7, 4 * k * k + 23) / 3 for k, s in enumerate(symbols)}
     if ball_sign(expr, PRECISIONS[0], point):
@@ -52,6 +55,8 @@ def is_zero(expr: Expr) -> bool | None:
         for ends in (intervals([expr], gap + bits)[0] for bits in PRECISIONS[:3]):
             if ends is not None and max(map(abs, ends)) * 2**gap < 1:
                 return True
+    if any(ball_sign(expr, PRECISIONS[1], point | levels) for levels in _levels(generators)):
+        return False
     return False if any(ball_sign(expr, bits, point) for bits in PRECISIONS[1:]) else None
 
 
@@ -73,6 +78,17 @@ def sign(expr: Expr) -> int | None:
     if is_zero(expr):
         return 0
     return next(filter(None, (ball_sign(expr, bits) for bits in PRECISIONS[1:])), None)
+
+
+def _levels(generators: Iterable[Expr]) -> Iterator[dict[Expr, Expr]]:
+    """Values of the indicators at a few levels that their variables are known to have."""
+    found = {i for g in generators for i in g.atoms(Indicator) if i.args[0].is_Symbol}
+    levels: dict[Expr, dict[Expr, None]] = defaultdict(dict)
+    for symbol, level, names in (indicator.args for indicator in sympy.ordered(found)):
+        levels[symbol] |= dict.fromkeys([level, *names])
+    for values in itertools.islice(itertools.product(*levels.values()), TRIED if found else 0):
+        point = dict(zip(levels, values, strict=True))
+        yield point | {i: S(int(point[i.args[0]] == i.args[1])) for i in found}
 
 
 def _collected(expr: Expr) -> bool | None:

@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sympy import Add, Expr, Mul, Pow, Symbol
 
-from symcompat.errors import ModelError
-from symcompat.exact.balls import floors
+from symcompat.exact.balls import floors, require_values
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import exponential
 from symcompat.exact.sweep import Array
@@ -73,8 +72,7 @@ class Masses(ABC):
 
     def require_values(self) -> None:
         """Refuse to give digits while there are parameters."""
-        if names := ", ".join(sorted(map(str, self.free_symbols))):
-            raise ModelError(f"Digits need values for {names}. Give them with .subs().")
+        require_values(self.free_symbols)
 
     def decimals(self, ratios: Ratios, rounding: Rounding) -> list[Decimal]:
         """Certified digits of some ratios, without the exact weights if that can be managed."""

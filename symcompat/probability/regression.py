@@ -123,7 +123,8 @@ class Regression(Conditional):
     def substituted(self, substitution: Substitution) -> Regression:
         if self.origin is not None:
             return self.origin.substituted(substitution)  # type: ignore[no-any-return]
-        if self.free_symbols.isdisjoint(substitution.values):
+        # A term whose estimate is 0 is not in the centred logits, but has its symbols all the same.
+        if all(logit.free_symbols.isdisjoint(substitution.values) for logit in self.logits):
             return self
         with blaming(f"The model for {self.response.name}"):
             logits = tuple(defined(substitute(u, substitution.values)) for u in self.logits)

@@ -170,7 +170,7 @@ class Specification(Result):
             if covariate.levels and (value := values.get(covariate.symbol)) is not None:
                 values[covariate.symbol] = covariate.values[covariate.index(value)]
         substitution = replace(substitution, values=values)
-        assumptions = [(old, decided(substitute(old, values))) for old in self.assumptions]
+        assumptions = [(a, decided(centre(substitute(a, values)))) for a in self.assumptions]
         for old, new in assumptions:
             if new is S.false:
                 raise ModelError(

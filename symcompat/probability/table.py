@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +10,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sympy import Add, Eq, Expr, Mul, Piecewise, Rational, S, Symbol
+from sympy import Add, Eq, Expr, Mul, Piecewise, Rational, S, Symbol, preorder_traversal
 
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph
-from symcompat.display.formulas import Style, exact_text
+from symcompat.display.formulas import Style, approximation, decimal_node, exact_text
 from symcompat.display.inline import plain_text
+from symcompat.display.nodes import Phrase
 from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.expressions import added, defined, expit, exponent_of, substitute
 from symcompat.exact.numbers import Estimate, centre
@@ -21,13 +23,14 @@ from symcompat.exact.sweep import Array, Step
 from symcompat.exact.weights import objects
 from symcompat.exact.zero import equal, is_zero, sign
 from symcompat.notation.parser import blaming
-from symcompat.notation.syntax import Conditioned, Unstated
+from symcompat.notation.syntax import Conditioned, Text, Unstated
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.result import Substitution
 from symcompat.probability.variables import Space
 
 SHOWN_ROWS = 32
 SHOWN_COLUMNS = 12
+SHOWN_PARTS = 2000  # of the formula in one entry
 
 Row = Sequence[Expr] | None
 
@@ -184,7 +187,8 @@ class Table(Conditional):
         if self.origin is not None:
             return self.origin.substituted(substitution)  # type: ignore[no-any-return]
         values = substitution.values
-        if self.free_symbols.isdisjoint(values):
+        entered = (entry.free_symbols for row in self.loose or () for entry in row or ())
+        if self.free_symbols.union(*entered).isdisjoint(values):
             return self
         listed = [
             row if stated else None for row, stated in zip(self.weights, self.stated, strict=True)
@@ -222,9 +226,8 @@ class Table(Conditional):
         columns = range(min(self.targets.size, SHOWN_COLUMNS))
         rows: list[tuple[Inline, ...]] = []
         for row in range(min(self.predictors.size, SHOWN_ROWS)):
-            cells = (
-                style.node(self.value(row, k)) if self.stated[row] else Unstated() for k in columns
-            )
+            is_stated = self.stated[row]
+            cells = (_cell(self.value(row, k), style) if is_stated else Unstated() for k in columns)
             rows.append((Conditioned(self.predictors.nodes(row)), *cells))
         return Grid(
             (self.heading, *(Conditioned(self.targets.nodes(k)) for k in columns)), tuple(rows)
@@ -270,6 +273,14 @@ def shown(value: Expr) -> str:
     if value.is_Rational and value.q > 1 and 10**12 % value.q == 0:
         return f"{plain_text(Style({S.Half: '0.5'}).node(value))[:200]} ({text})"
     return text
+
+
+def _cell(value: Expr, style: Style) -> Inline:
+    """An entry, unless it is a formula of many pages, as those of a solved law can be."""
+    if next(itertools.islice(preorder_traversal(value), SHOWN_PARTS, None), None) is None:
+        return style.node(value)
+    rounded = approximation(value)
+    return "too long to show" if rounded is None else Phrase((Text("≈ "), decimal_node(rounded)))
 
 
 def _indicator(space: Space, number: int) -> Expr:

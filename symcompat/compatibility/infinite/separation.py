@@ -19,7 +19,7 @@ from sympy import Add, Basic, Expr, Mul, S, Symbol
 from symcompat.compatibility.approximate.radii import standard_error
 from symcompat.compatibility.witnesses import SHOWN, Witness
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
-from symcompat.exact.balls import ball_sign
+from symcompat.exact.balls import has_independent_columns
 from symcompat.exact.expressions import Indicator, substitute
 from symcompat.exact.zero import sign
 from symcompat.notation.syntax import Call, Name, equation
@@ -113,15 +113,8 @@ class Expansion:
             if len(atoms) > MOST_TERMS:
                 return False
             rows = [[_difference(a, *r) for a in atoms] for r in self._rectangles(pair, atoms)]
-            for _ in atoms:
-                pivot = next((row for row in rows if ball_sign(row[0], BITS)), None)
-                if pivot is None:
-                    return False
-                rows = [
-                    [a - row[0] / pivot[0] * b for a, b in zip(row[1:], pivot[1:], strict=True)]
-                    for row in rows
-                    if row is not pivot
-                ]
+            if not has_independent_columns(rows, BITS):
+                return False
         return True
 
     def rectangle(self, mates: Mates) -> Rectangle | None:

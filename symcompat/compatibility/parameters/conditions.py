@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import sympy
 from sympy import Expr, S
 
 from symcompat.compatibility.finding import Finding
@@ -78,9 +79,12 @@ def settle(
     if failed:
         domain.require_values()
         return _failure(failed, stated, domain) if everywhere else _FEWER
+    found = conjunction(*conditions)
+    if constant := [r for r in sympy.ordered(found.atoms(sympy.Eq)) if not r.free_symbols]:
+        doubt = doubt or f"it is not proved whether {brief(constant[0], stated.style)}"
     if doubt:
         return Finding("undecided", reason=doubt)
-    if (found := conjunction(*conditions)) is S.true:
+    if found is S.true:
         return whole
     return replace(whole, status="conditional", conditions=found, equations=tuple(equations))
 

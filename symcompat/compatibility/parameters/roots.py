@@ -26,8 +26,10 @@ def vanishing(expr: Expr, domain: Domain) -> list[Factor] | None:
     >>> factor.expr == b - a
     True
     """
-    if is_zero(expr):
+    if is_nothing := is_zero(expr):
         return None
+    if is_nothing is False and not expr.free_symbols:
+        return []
     found: list[Factor] = []
     for factor in (factor for factor, k in factored(expr)[1] if k > 0):
         signs = domain.signs(factor.expr)

@@ -101,7 +101,8 @@ def shortened(cycle: Cycle) -> Cycle:
     is_binary = all(len(link.blocks) == 1 and len(link.blocks[0][0]) == 2 for link in cycle.links)
     if not is_binary or 3 * cycle.width > 62:
         return cycle
-    stages, end, is_open = [], 0, False
+    stages: list[_Stage] = []
+    end, is_open = 0, False
     for k, (link, totals) in enumerate(zip(cycle.links, cycle.totals, strict=True)):
         stage = _Stage(*link.blocks[0], totals)
         stages.append(stage.after(stages.pop()) if is_open else stage)
@@ -123,9 +124,9 @@ class _Stage(NamedTuple):
         """Both in one. Each share needs a common multiple of just the totals that it draws on."""
         divisors = earlier.totals[self.sources]
         common = np.lcm.reduce(divisors)
-        weights = earlier.weights[:, self.sources] * (self.weights * (common // divisors))
-        rows = (a.reshape(-1, len(common)) for a in (earlier.sources[:, self.sources], weights))
-        return _Stage(*map(np.ascontiguousarray, rows), self.totals * common)
+        weights = earlier.weights.take(self.sources, 1) * (self.weights * (common // divisors))
+        sources, shape = earlier.sources.take(self.sources, 1), (-1, len(common))
+        return _Stage(sources.reshape(shape), weights.reshape(shape), self.totals * common)
 
     def widened(self, width: int) -> tuple[Link, Array]:
         shifts = width - bit_lengths(self.totals)

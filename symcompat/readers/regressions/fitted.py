@@ -204,5 +204,5 @@ def _spellings(formulas: Collection[Expr]) -> dict[Rational, str]:
     numbers = {e.value for formula in formulas for e in formula.atoms(Estimate)}
     # A contrast makes sums of coefficients.
     numbers |= {t.as_coeff_Mul()[0] for f in formulas for t in Add.make_args(centre(f))}
-    texts = {abs(n): str(_DIGITS.divide(abs(n.p), n.q)).lower() for n in numbers}
+    texts = {abs(n): str(_DIGITS.divide(abs(n.p), n.q)).lower() for n in sorted(numbers)}
     return {size: text for size, text in texts.items() if decimal(text) == size}
