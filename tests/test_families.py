@@ -704,6 +704,8 @@ def test_the_law_within_a_sweep_needs_finite_states():
 def test_a_scan_with_no_known_law_can_still_be_shown():
     scan = model("X | Y ~ Exponential(rate=1 + Y); Y | X ~ Exponential(rate=1 + 2X)").scan()
     assert "updates X and then Y" in repr(scan) and "incompatible" in repr(scan)
+    with pytest.raises(sc.Unsupported, match="incompatible"):
+        scan.explain()
 
 
 def test_many_probit_terms_are_shown_to_be_independent():

@@ -148,7 +148,7 @@ class DensityScan(Scan):
         ]
 
     def derivation(self) -> Sequence[Block]:
-        return [*self.method(), *self.blocks()]
+        return [*self.method(), *self.summary(self.stationary_laws())]
 
     def method(self) -> list[Block]:
         """How the stationary law is found."""
