@@ -142,7 +142,7 @@ class Diagnosis(Result):
             )
             return np.asarray(same).astype(object)
         for row, column in pending:
-            achieved = weights.expr(values[row, column]) / weights.expr(sums[row, 0])
+            (achieved,) = weights.unsimplified([values[row, column]], sums[row, 0])
             marks[row, column] = equal(achieved, table.value(row, column))
         return marks
 

@@ -113,7 +113,7 @@ class Ring:
         )
 
     def unsimplified(self, polynomial: Polynomial) -> Expr:
-        """The expanded polynomial for finding digits, which is far quicker but not fit to show."""
+        """The expanded polynomial in a form that is far quicker to build, but not fit to show."""
         terms = []
         for powers, c in polynomial.terms():
             pairs = zip(self.generators, powers, strict=False)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from flint import fmpq_mpoly, fmpz
-from sympy import Add, Expr, Integer, Mul, S
+from sympy import Add, Expr, Integer, Mul, Pow, S
 
 from symcompat.exact.expressions import by_name
 from symcompat.exact.polynomials import COMPACT, Ring, generators_of, lowest_terms
@@ -129,9 +129,11 @@ class Weights:
             return Integer(value)
         return self.ring.compact(value, names) if self.ring else value
 
-    def unsimplified(self, value: Any) -> Expr:
-        """The same, in a form that is only fit for finding digits."""
-        return self.ring.unsimplified(value) if self.ring else S(value)
+    def unsimplified(self, tops: Iterable[Any], bottom: Any) -> list[Expr]:
+        """The `ratios` for digits or a zero test, which need no tidy formula."""
+        convert = self.ring.unsimplified if self.ring else S
+        inverse = Pow(convert(bottom), -1, evaluate=False)
+        return [Mul(convert(top), inverse, evaluate=False) for top in tops]
 
     def ratios(self, tops: Any, bottom: Any) -> list[Expr]:
         """Each of `tops` over `bottom`, in SymPy."""

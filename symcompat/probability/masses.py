@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from sympy import Add, Expr, Mul, Pow, Symbol
+from sympy import Add, Expr, Symbol
 
 from symcompat.exact.balls import floors, require_values
 from symcompat.exact.digits import Rounding
@@ -66,7 +66,8 @@ class Masses(ABC):
         self.require_values()
         enclosed = self.enclosure(bits + 4)
         if enclosed is None and not self.weights.rational:
-            return objects(floors(self.cells(), bits))
+            values = self.weights.values
+            return objects(floors(self.weights.unsimplified(values, total(values)), bits))
         values, error = enclosed or (self.weights.values, 0)
         return (np.maximum(values - error, 0) << bits) // (values.sum() + error)  # type: ignore[no-any-return]
 
@@ -95,10 +96,7 @@ class Masses(ABC):
         tops, bottom = ratios(self.weights.values)
         if self.weights.rational:
             return [rounding.ratio(top, bottom) for top in tops]
-        # Digits need no tidy formula, and SymPy is slow to invert a sum of exponentials.
-        inverse = Pow(self.weights.unsimplified(bottom), -1, evaluate=False)
-        above = map(self.weights.unsimplified, tops)
-        return rounding.each([Mul(top, inverse, evaluate=False) for top in above])
+        return rounding.each(self.weights.unsimplified(tops, bottom))
 
 
 @dataclass(frozen=True, eq=False)
