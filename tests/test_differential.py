@@ -70,6 +70,33 @@ def test_a_verdict_holds_at_the_levels_of_a_covariate_and_not_between(text, doma
     assert verdict.domain == verdict.joint.domain == domain
 
 
+def test_a_stratum_that_assumptions_forbid_asks_nothing_of_the_parameters():
+    text = "given d; d in {0, 1}; assume c + d > 1; P(X=1|Y) = t - (1 - c)/2; P(Y=1|X) = 1/2 + d/4"
+    domain = stratified(text).check().domain
+    assert domain.subs({"c": 1, "d": 1}) == (t > 0) & (t < 1)
+
+
+@pytest.mark.parametrize("entry", ["t/c", "t sqrt(c - 1/2)"])
+def test_an_entry_needs_a_value_at_every_level_that_is_allowed(entry):
+    text = f"P(X=1|Y) = {entry}; P(Y=1|X) = 1/2"
+    with pytest.raises(sc.ModelError, match="not a finite real number"):
+        stratified(text).check()
+    assert stratified(text + "; assume c > 0").check().status == "compatible"
+
+
+def test_an_entry_can_be_zero_in_disguise_at_one_level():
+    verdict = stratified("P(X=1|Y) = t/(t + s) + c s/(t + s); P(Y=1|X) = 1/2").check()
+    assert verdict.status == "partial" and verdict.domain.subs({"s": 1, "t": 1})
+
+
+def test_a_derivation_lists_no_more_strata_than_it_needs():
+    names = [f"c{k}" for k in range(20)]
+    given = f"given {', '.join(names)}; {', '.join(names)} in {{0, 1}};"
+    text = f"logit P(X=1|Y) = 2 Y + ({' + '.join(names)}) Y; logit P(Y=1|X) = X"
+    steps = str(model(given + text).check().explain())
+    assert "OR_Y" in steps and "left out" not in steps
+
+
 def test_strata_with_different_zeros_are_explained_in_turn():
     text = "P(X=1|Y) = c Y + (1 - c)(1 + Y)/4; P(Y=1|X) = c X + (1 - c)(t + X/4)"
     first, second = str(stratified(text).check().explain()).split("Take c=")[1:]

@@ -152,8 +152,8 @@ def test_short_cuts_build_what_sympy_would(seed):
         total, ring = sympy.Add(*terms), Ring(rng.sample(atoms[:4], 4))
         assert expressions.exponential(total) == exp(total)
         assert expressions.log(terms[0]) == log(terms[0])
-        assert expressions.added(terms) == total
-        assert expressions.multiplied(terms) == sympy.Mul(*terms)
+        assert expressions.sum_of(terms) == total
+        assert expressions.product_of(terms) == sympy.Mul(*terms)
         if not total.has(log):
             polynomial, _ = ring.fraction(total)
             assert ring.expr(polynomial) == total == ring.unsimplified(polynomial).doit()

@@ -242,3 +242,9 @@ def test_an_approximate_value_must_meet_the_assumptions():
     with pytest.raises(sc.ModelError, match="break the assumption"):
         model.subs(a=math.log(2))
     assert "assume" not in str(model.subs(a=math.log(3)))
+
+
+@pytest.mark.parametrize("assumption", ["a >= sqrt(2)", "a <= sqrt(2)", "a^2 <= 2", "a^2 = 2"])
+def test_a_float_may_stand_on_the_boundary_of_an_assumption(assumption):
+    model = sc.model(f"logit P(X=1|Y) = a Y \n logit P(Y=1|X) = X \n assume {assumption}")
+    assert model.subs(a=math.sqrt(2)).check().status == "incompatible"

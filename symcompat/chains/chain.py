@@ -28,7 +28,7 @@ from symcompat.display.document import Displayed
 from symcompat.display.formulas import Style
 from symcompat.display.hints import Hint
 from symcompat.errors import ModelError, NotUnique, Unsupported, quoted
-from symcompat.exact.balls import require_values
+from symcompat.exact.balls import require_numbers
 from symcompat.exact.numbers import centre
 from symcompat.exact.sweep import Sweep
 from symcompat.exact.weights import Weights
@@ -274,7 +274,7 @@ class Chain(Result):
             try:
                 Powers.below(self.sweep, 1)
             except ModelError:
-                require_values(self.free_symbols)
+                require_numbers(self.free_symbols)
 
     def _require_convergence(self, start: Masses) -> None:
         """A periodic class converges only if each of its phases gets the same mass."""

@@ -15,7 +15,7 @@ from sympy import Expr, S, Symbol
 from symcompat.display.blocks import Block, Equations, Grid, Inline, Paragraph, listing
 from symcompat.display.formulas import LONGEST_DECIMAL, PLACES, decimal_node, product
 from symcompat.exact.digits import Rounding
-from symcompat.exact.expressions import exponential, merged, multiplied
+from symcompat.exact.expressions import exponential, merged, product_of
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.notation.syntax import Conditioned, Name, Node, Probability, Text
 from symcompat.probability.regression import Term, term_expr
@@ -132,7 +132,7 @@ class Loop(Witness):
     @cached_property
     def values(self) -> tuple[Expr, ...]:
         ratios = ([a.weight / b.weight for a, b in side] for side in self.sides)
-        return tuple(merged(multiplied(side)) for side in ratios)
+        return tuple(merged(product_of(side)) for side in ratios)
 
     @property
     def is_square(self) -> bool:

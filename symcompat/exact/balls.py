@@ -93,7 +93,7 @@ def has_independent_columns(rows: Sequence[Sequence[Expr]], bits: int) -> bool:
     return True
 
 
-def require_values(symbols: Iterable[Expr]) -> None:
+def require_numbers(symbols: Iterable[Expr]) -> None:
     """Refuse to give digits while there are parameters."""
     if names := ", ".join(sorted(map(str, symbols))):
         raise ModelError(f"Digits need values for {names}. Give them with .subs().")
@@ -124,7 +124,7 @@ def floors(exprs: Sequence[Expr], bits: int) -> list[int]:
             if ends is not None and (ends[1] - ends[0]) * 2**bits < 1:
                 found[expr] = max(0, math.floor(ends[0] * 2**bits))
     if pending := [expr for expr in exprs if expr not in found]:
-        require_values(set().union(*(expr.free_symbols for expr in pending)))
+        require_numbers(set().union(*(expr.free_symbols for expr in pending)))
         raise Unsupported("The digits of a probability could not be certified.")
     return [found[expr] for expr in exprs]
 

@@ -12,7 +12,7 @@ from flint import fmpz
 from sympy import Expr, Float, Function, Rational, cacheit
 
 from symcompat.errors import ModelError, Unsupported, quoted
-from symcompat.exact.balls import Interval, intervals, require_values
+from symcompat.exact.balls import Interval, intervals, require_numbers
 from symcompat.exact.numbers import decimal, numeral
 from symcompat.exact.zero import is_zero
 from symcompat.limits import limits
@@ -89,7 +89,7 @@ class Rounding:
                         found[k] = self.ratio(tie.numerator, tie.denominator)
         for k, value in enumerate(values):
             if k not in found:
-                require_values(value.free_symbols)
+                require_numbers(value.free_symbols)
                 raise Unsupported("The digits of this value could not be certified.")
         return [found[k] for k in range(len(values))]
 

@@ -151,12 +151,12 @@ def log(value: Expr) -> Expr:
     return sympy.log(value, evaluate=not (value.is_Rational and value.p > 1))
 
 
-def added(terms: Collection[Expr]) -> Expr:
+def sum_of(terms: Collection[Expr]) -> Expr:
     """`Add(*terms)`, which is slow for fractions."""
     return sum(terms, S.Zero) if all(term.is_Rational for term in terms) else Add(*terms)
 
 
-def multiplied(factors: Collection[Expr]) -> Expr:
+def product_of(factors: Collection[Expr]) -> Expr:
     """`Mul(*factors)`, which is slow for fractions."""
     return math.prod(factors, start=S.One) if all(f.is_Rational for f in factors) else Mul(*factors)
 
@@ -213,12 +213,12 @@ def absolute(value: Expr) -> Expr:
 
 def _sum(*terms: Expr) -> Expr:
     _require_digits({number.q for number in _coefficients(terms)})
-    return added(terms)
+    return sum_of(terms)
 
 
 def _product(*factors: Expr) -> Expr:
     _require_digits([max(abs(number.p), number.q) for number in _coefficients(factors)])
-    return multiplied(factors)
+    return product_of(factors)
 
 
 def _require_digits(factors: Collection[int]) -> None:

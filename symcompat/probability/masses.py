@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sympy import Add, Expr, Symbol
 
-from symcompat.exact.balls import floors, require_values
+from symcompat.exact.balls import floors, require_numbers
 from symcompat.exact.digits import Rounding
 from symcompat.exact.expressions import exponential
 from symcompat.exact.sweep import Array
@@ -73,7 +73,7 @@ class Masses(ABC):
 
     def require_values(self) -> None:
         """Refuse to give digits while there are parameters."""
-        require_values(self.free_symbols)
+        require_numbers(self.free_symbols)
 
     def decimals(self, ratios: Ratios, rounding: Rounding) -> list[Decimal]:
         """Certified digits of some ratios, without the exact weights if that can be managed."""

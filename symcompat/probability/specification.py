@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,17 +14,20 @@ from symcompat.display.blocks import Block, Equations
 from symcompat.display.formulas import Style
 from symcompat.display.messages import brief
 from symcompat.errors import ModelError
-from symcompat.exact.domain import Domain, declared, described, real_where
+from symcompat.exact.domain import Domain, declared, described, linked, real_where
 from symcompat.exact.expressions import conjunction, substitute
 from symcompat.exact.inequalities import NONZERO, POSITIVE, RELATIONS, Fact
-from symcompat.exact.numbers import centre, from_float
-from symcompat.exact.zero import sign
+from symcompat.exact.numbers import Estimate, centre, from_float
+from symcompat.exact.zero import is_zero, sign
+from symcompat.limits import limits
 from symcompat.notation.parser import blaming
 from symcompat.notation.syntax import Declaration, Name
 from symcompat.probability.conditional import Conditional
 from symcompat.probability.regression import Regression, terms_of
 from symcompat.probability.result import Result, Substitution
 from symcompat.probability.variables import Space
+
+MOST_STRATA = 256  # that are taken one by one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,15 +128,31 @@ class Specification(Result):
         """The same for a result that holds at each level of the covariates, and only there."""
         if not any(covariate.levels for covariate in self.covariates):
             return self.domain
-        facts = (Fact(substitute(e, p), s) for e, s in self._facts for p in self.strata([e]))
-        return self._described(fact for fact in facts if fact.expr.free_symbols)
+        facts = (there for fact in self._facts for there in self._in_strata(fact))
+        return self._described(facts)
 
-    def strata(self, exprs: Iterable[Expr]) -> list[dict[Symbol, Basic]]:
-        """The levels that the assumptions allow to the categorical covariates in some formulas."""
-        symbols = set().union(*(expr.free_symbols for expr in exprs))
-        used = Space(tuple(v for v in self.covariates if v.levels and v.symbol in symbols))
-        used.require("formula_cells", "Configurations of covariates", "Give some of them values")
-        return list(filter(self.allows, used.points()))
+    def _in_strata(self, fact: Fact) -> list[Fact]:
+        """What a fact asks of the parameters in the strata where its formula is not 0."""
+        if fact.expr.free_symbols <= {v.symbol for v in self.covariates if v.levels}:
+            return []
+        if self.bearing_on([fact.expr]).size > MOST_STRATA:
+            return [fact]
+        values = dict.fromkeys(substitute(fact.expr, point) for point in self.strata([fact.expr]))
+        return [Fact(v, fact.signs) for v in values if v.free_symbols and not is_zero(v)]
+
+    def bearing_on(self, exprs: Iterable[Expr]) -> Space:
+        """The categorical covariates in some formulas, and those that assumptions tie to them."""
+        sets = [set().union(*(e.free_symbols for e in exprs))]
+        sets += [assumption.free_symbols for assumption in self.assumptions]
+        symbols = set().union(*(sets[k] for k in linked(sets)[0]))
+        return Space(tuple(v for v in self.covariates if v.levels and v.symbol in symbols))
+
+    def strata(self, exprs: Iterable[Expr]) -> Iterator[dict[Symbol, Basic]]:
+        """The configurations of those covariates that the assumptions allow."""
+        for count, point in enumerate(self.bearing_on(exprs).points(), 1):
+            limits.require("formula_cells", count, "Strata", "Give some covariates values")
+            if self.allows(point):
+                yield point
 
     def allows(self, point: Mapping[Symbol, Basic]) -> bool:
         """Whether some values are not proved to break an assumption."""
@@ -170,7 +189,7 @@ class Specification(Result):
             if covariate.levels and (value := values.get(covariate.symbol)) is not None:
                 values[covariate.symbol] = covariate.values[covariate.index(value)]
         substitution = replace(substitution, values=values)
-        assumptions = [(a, decided(centre(substitute(a, values)))) for a in self.assumptions]
+        assumptions = [(a, centre(decided(substitute(a, values)))) for a in self.assumptions]
         for old, new in assumptions:
             if new is S.false:
                 raise ModelError(
@@ -207,11 +226,23 @@ def replace_origin(conditional: Conditional) -> Conditional:
 
 
 def decided(condition: Boolean) -> Boolean:
-    """`condition`, with each comparison of constants settled exactly where that can be done."""
+    """`condition`, with each comparison of constants settled exactly where that can be done.
+
+    A comparison of estimates holds unless it fails throughout their radii.
+    """
     settled = {}
     for relation in condition.atoms(sympy.Rel):
-        if not relation.free_symbols and (found := sign(relation.lhs - relation.rhs)) is not None:
-            settled[relation] = S(found in RELATIONS[relation.rel_op])
+        if all(isinstance(symbol, Estimate) for symbol in relation.free_symbols):
+            gap = relation.lhs - relation.rhs
+            ends = (
+                gap.xreplace({e: e.value + way * e.radius})
+                for e in gap.free_symbols
+                for way in (-1, 1)
+            )
+            signs = {sign(centre(value)) for value in (gap, *ends)}
+            if None not in signs:
+                signs |= {0} if signs >= NONZERO else set()
+                settled[relation] = S(not signs.isdisjoint(RELATIONS[relation.rel_op]))
     return condition.xreplace(settled)
 
 

@@ -17,7 +17,7 @@ from symcompat.display.formulas import Style, approximation, decimal_node, exact
 from symcompat.display.inline import plain_text
 from symcompat.display.nodes import Phrase
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.expressions import added, defined, expit, exponent_of, substitute
+from symcompat.exact.expressions import defined, expit, exponent_of, substitute, sum_of
 from symcompat.exact.numbers import Estimate, centre
 from symcompat.exact.sweep import Array, Step
 from symcompat.exact.weights import objects
@@ -315,7 +315,7 @@ def _entry(value: Expr, normalize: bool, targets: Space, column: int) -> Expr:
 
 
 def _total(entries: Sequence[Expr], loose: Row, normalize: bool) -> Expr:
-    total = added(entries)
+    total = sum_of(entries)
     if normalize:
         if all(entry == 0 for entry in entries):
             raise ModelError(

@@ -8,7 +8,7 @@ two calculations: the engine's, and the one on the page.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import TypeAlias
@@ -78,7 +78,7 @@ class Working(Reader):
         """What `P(...)` means, unless a step says otherwise."""
         self.supposed: dict[Symbol, Expr] = {}
         """Values of parameters under which the steps are claimed."""
-        self.strata: Callable[[Sequence[Expr]], Sequence[Point]] = lambda _: ()
+        self.strata: Callable[[Sequence[Expr]], Iterable[Point]] = lambda _: ()
         """Gives the only values that the covariates in some formulas can take."""
         self._names = {*space.names, *(symbol.name for symbol in symbols)}
         self._stratified: set[str] = set()
@@ -160,16 +160,16 @@ class Working(Reader):
 
     def same(self, left: Expr, right: Expr) -> bool | None:
         """Whether two values are equal as formulas, or at least in every stratum."""
-        if (found := _equal(left, right)) or not any(points := self.strata((left, right))):
-            return found
-        try:
-            answers = {_equal(*(defined(substitute(v, p)) for v in (left, right))) for p in points}
-        except Undefined:
-            return None
-        if answers != {True}:
-            return False if False in answers else None
-        self._stratified |= {symbol.name for symbol in points[0]}
-        return True
+        found, point = _equal(left, right), None
+        for point in () if found else filter(None, self.strata((left, right))):
+            try:
+                found = _equal(*(defined(substitute(side, point)) for side in (left, right)))
+            except Undefined:
+                found = None
+            if not found:
+                return found
+        self._stratified |= {symbol.name for symbol in point or ()}
+        return found
 
     @contextmanager
     def passage(self) -> Iterator[None]:

@@ -91,7 +91,8 @@ def _by_stratum(verdict: Verdict) -> list[Block]:
     for k in order[:REASONS]:
         blocks += [Paragraph("Take ", Conditioned(space.nodes(k)), "."), *found[k].derivation()]
     more = f"There are {len(order) - REASONS:,} more strata. " * (len(order) > REASONS)
-    return [*blocks, Paragraph(more, "Now take all the strata together.")]
+    end = "So, for the whole model:" if is_refuted else "Now take all the strata together."
+    return [*blocks, Paragraph(more, end)]
 
 
 def _necessity(work: Working, verdict: Verdict) -> None:

@@ -14,10 +14,9 @@ from symcompat.errors import ModelError, Unsupported
 from symcompat.exact.weights import Weights, objects
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
-from symcompat.probability.specification import Specification
+from symcompat.probability.specification import MOST_STRATA, Specification
 from symcompat.probability.variables import Space
 
-MOST = 256  # strata
 _WORST_FIRST = ("incompatible", "undecided", "partial", "conditional", "compatible")
 _TOO_MANY = (
     "an entry is not positive at every level of the covariates, and there are too many strata to "
@@ -50,7 +49,7 @@ def decide(stated: Specification, route: Route) -> Finding | None:
     """The worst of the verdicts that `route` gives on the strata, if there are any to try."""
     if not len(strata := space_of(stated)):
         return None
-    if strata.size > MOST:
+    if strata.size > MOST_STRATA:
         return Finding("undecided", reason=_TOO_MANY) if are_needed(stated) else None
     if not (models := models_of(stated)):
         raise ModelError(f"No level of {strata.names[0]} meets the assumptions. Correct them.")

@@ -9,10 +9,10 @@ import sympy
 from sympy import Add, Expr, Mul, S, Symbol
 
 from symcompat.exact.domain import Domain
-from symcompat.exact.expressions import merged, substitute
+from symcompat.exact.expressions import Undefined, defined, merged, substitute
 from symcompat.exact.inequalities import Fact
 from symcompat.exact.polynomials import Ring, generators_of
-from symcompat.exact.zero import sign
+from symcompat.exact.zero import is_zero, sign
 from symcompat.probability.regression import term_expr, terms_of
 from symcompat.probability.variables import Space
 
@@ -84,10 +84,16 @@ class Covariates:
         return Domain(facts=[*domain.assumed, *facts])
 
     def may_vanish(self, entry: Expr) -> bool:
-        """Whether some level makes an entry a constant that is not proved to be positive."""
-        return bool(len(self.categorical)) and any(
-            not value.free_symbols and sign(value) != 1 for (value,) in self.at_each_level([entry])
-        )
+        """Whether some level makes an entry 0, undefined, or a constant not proved positive."""
+        if not len(self.categorical):
+            return False
+        try:
+            values = (defined(value) for (value,) in self.at_each_level([entry]))
+            return any(
+                is_zero(v) if v.free_symbols else sign(v) != 1 for v in dict.fromkeys(values)
+            )
+        except Undefined:
+            return True
 
     def is_affine(self, expr: Expr) -> bool:
         """Whether a formula is a sum of features, with no parameter tangled up in them."""

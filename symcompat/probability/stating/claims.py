@@ -12,7 +12,7 @@ from typing import Any, Literal
 from sympy import Add, Expr, Mul, S, Tuple
 
 from symcompat.errors import ModelError, Unsupported
-from symcompat.exact.expressions import added, defined, expit, exponential, log_odds, substitute
+from symcompat.exact.expressions import defined, expit, exponential, log_odds, substitute, sum_of
 from symcompat.notation import syntax
 from symcompat.notation.functions import INVERSES, LINKS
 from symcompat.notation.parser import Line, blaming
@@ -359,7 +359,7 @@ def _row(stated: dict[int, tuple[Claim, Expr | None]], targets: Space) -> Row:
             f"nothing is stated for {names}. Only one level of a row can be left over."
         )
     if kind == "probability":
-        remainder = 1 - added(values.values())
+        remainder = 1 - sum_of(values.values())
         return [values.get(column, remainder) for column in columns]
     if kind == "cumulative":
         sums = [S.Zero, *(values[column] for column in columns[:-1]), S.One]
