@@ -104,6 +104,11 @@ class Entry:
         return Probability(tuple(nodes.pop(name) for name in target), tuple(nodes.values()))
 
 
+def ratio_product(ratios: Sequence[tuple[Entry, Entry]]) -> Expr:
+    """The product of some ratios, each of two entries in one row."""
+    return merged(product_of([top.weight / bottom.weight for top, bottom in ratios]))
+
+
 @dataclass(frozen=True, repr=False)
 class Loop(Witness):
     """Moves that return to their first state. In a joint, their ratios multiply to 1.
@@ -131,8 +136,7 @@ class Loop(Witness):
 
     @cached_property
     def values(self) -> tuple[Expr, ...]:
-        ratios = ([a.weight / b.weight for a, b in side] for side in self.sides)
-        return tuple(merged(product_of(side)) for side in ratios)
+        return tuple(map(ratio_product, self.sides))
 
     @property
     def is_square(self) -> bool:

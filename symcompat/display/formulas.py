@@ -101,12 +101,13 @@ class Style:
 
     def valued(self, value: Expr, *before: Node) -> Node:
         """The chain `before = exact ≈ decimal`, without any part that would add nothing."""
-        exact, sides, operators = self.node(value), list(before), ["="] * len(before)
+        sides, operators = list(before), ["="] * len(before)
         rounded = approximation(value)
-        if rounded is None or not is_long(value):
+        exact = self.node(value) if rounded is None or not is_long(value) else None
+        if exact is not None:
             sides.append(exact)
             operators.append("=")
-        if rounded is not None and (is_long(value) or not _is_numeral(exact)):
+        if rounded is not None and (exact is None or not _is_numeral(exact)):
             is_exact = _is_exactly(value, rounded)
             operators[-1:] = ["=" if is_exact else "≈"][: len(operators)]
             sides.append(decimal_node(rounded.normalize() if is_exact else rounded))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -144,11 +144,14 @@ class Specification(Result):
         """The categorical covariates in some formulas, and those that assumptions tie to them."""
         sets = [set().union(*(e.free_symbols for e in exprs))]
         sets += [assumption.free_symbols for assumption in self.assumptions]
-        symbols = set().union(*(sets[k] for k in linked(sets)[0]))
+        return self.categorical(set().union(*(sets[k] for k in linked(sets)[0])))
+
+    def categorical(self, symbols: Collection[Symbol]) -> Space:
+        """The covariates with levels that are among some symbols."""
         return Space(tuple(v for v in self.covariates if v.levels and v.symbol in symbols))
 
     def strata(self, exprs: Iterable[Expr]) -> Iterator[dict[Symbol, Basic]]:
-        """The configurations of those covariates that the assumptions allow."""
+        """The allowed configurations of the covariates that are `bearing_on` some formulas."""
         for count, point in enumerate(self.bearing_on(exprs).points(), 1):
             limits.require("formula_cells", count, "Strata", "Give some covariates values")
             if self.allows(point):

@@ -160,15 +160,19 @@ class Working(Reader):
 
     def same(self, left: Expr, right: Expr) -> bool | None:
         """Whether two values are equal as formulas, or at least in every stratum."""
-        found, point = _equal(left, right), None
-        for point in () if found else filter(None, self.strata((left, right))):
+        if found := _equal(left, right):
+            return found
+        for point in self.strata((left, right)):
+            if not point:  # the values have no covariate with levels
+                break
             try:
                 found = _equal(*(defined(substitute(side, point)) for side in (left, right)))
             except Undefined:
-                found = None
+                return None
             if not found:
-                return found
-        self._stratified |= {symbol.name for symbol in point or ()}
+                break
+        if found:
+            self._stratified |= {symbol.name for symbol in point}
         return found
 
     @contextmanager

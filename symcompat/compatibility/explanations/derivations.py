@@ -75,8 +75,9 @@ def steps(verdict: Verdict, law: Distribution | None = None) -> list[Block]:
 
 def _by_stratum(verdict: Verdict) -> list[Block]:
     """The argument in each stratum, beginning with those that have the verdict's own status."""
-    space = strata.space_of(verdict.specification)
-    found = {k: Verdict(model) for k, model in strata.models_of(verdict.specification).items()}
+    stated = verdict.specification
+    space = stated.categorical(stated.free_symbols)
+    found = {k: Verdict(model) for k, model in strata.models_of(stated).items()}
     alike = [k for k in found if found[k].status == verdict.status]
     is_refuted = verdict.status == "incompatible" and bool(alike)
     order = alike[:1] if is_refuted else [*alike, *(k for k in found if k not in alike)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Expr, Mul
+from sympy import Expr
 
-from symcompat.compatibility.witnesses import SHOWN, Entry, Loop, first_square
+from symcompat.compatibility.witnesses import SHOWN, Entry, Loop, first_square, ratio_product
 from symcompat.display.blocks import Inline, listing
 from symcompat.display.formulas import product
 from symcompat.display.nodes import Subscript
@@ -89,7 +89,7 @@ def _odds_ratios(work: Working, loop: Loop) -> tuple[Node, Node]:
         label: Node = Conditioned(targets) if targets[1:] else targets[0]
         if len({stated.conditionals[m.conditional].target for m in loop.moves}) == 1:
             label = Number(str(k + 1))
-        first, second = _value([low]), _value([high])
+        first, second = ratio_product([low]), ratio_product([high])
         value = merged(second / first)
         work.say("From ", conditional.heading, ", the two odds and their ratio are")
         named = work.let(Subscript(name, label), value)
@@ -116,14 +116,10 @@ def _odds(work: Working, ratio: Ratio) -> Node:
     filled = [_filled(work, ratio)] * all(
         e.value.is_Rational and work.is_short(e.value) for e in ratio
     )
-    return work.line(_value([ratio]), ratio[0].node / ratio[1].node, *filled, digits=False)
+    return work.line(ratio_product([ratio]), ratio[0].node / ratio[1].node, *filled, digits=False)
 
 
 def _filled(work: Working, ratio: Ratio) -> Node:
     if all(entry.value.is_Rational for entry in ratio):
         return work.node(ratio[0].value) / work.node(ratio[1].value)
-    return work.node(_value([ratio]))
-
-
-def _value(ratios: Sequence[Ratio]) -> Expr:
-    return merged(Mul(*(top.weight / bottom.weight for top, bottom in ratios)))
+    return work.node(ratio_product([ratio]))

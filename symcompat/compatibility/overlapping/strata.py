@@ -15,7 +15,6 @@ from symcompat.exact.weights import Weights, objects
 from symcompat.probability.masses import Known, Masses
 from symcompat.probability.result import Substitution
 from symcompat.probability.specification import MOST_STRATA, Specification
-from symcompat.probability.variables import Space
 
 _WORST_FIRST = ("incompatible", "undecided", "partial", "conditional", "compatible")
 _TOO_MANY = (
@@ -29,15 +28,9 @@ def are_needed(stated: Specification) -> bool:
     return any(map(Covariates(stated.covariates).may_vanish, stated.positives))
 
 
-def space_of(stated: Specification) -> Space:
-    """The categorical covariates that the model mentions."""
-    symbols = stated.free_symbols
-    return Space(tuple(v for v in stated.covariates if v.levels and v.symbol in symbols))
-
-
 def models_of(stated: Specification) -> dict[int, Specification]:
     """The model in each stratum that meets the assumptions, by the stratum's number."""
-    strata = space_of(stated)
+    strata = stated.categorical(stated.free_symbols)
     return {
         k: stated.substituted(Substitution(dict(zip(point, strata.label(k), strict=True)), {}))
         for k, point in enumerate(strata.points())
@@ -47,7 +40,7 @@ def models_of(stated: Specification) -> dict[int, Specification]:
 
 def decide(stated: Specification, route: Route) -> Finding | None:
     """The worst of the verdicts that `route` gives on the strata, if there are any to try."""
-    if not len(strata := space_of(stated)):
+    if not len(strata := stated.categorical(stated.free_symbols)):
         return None
     if strata.size > MOST_STRATA:
         return Finding("undecided", reason=_TOO_MANY) if are_needed(stated) else None
